@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// Workload is an object that makes pods.
+type Workload struct {
+	Object
+	Namespace *Namespace
+
+	// Replicas is spec.replicas; ReplicasNull marks a key that is present but empty.
+	Replicas     *int32
+	ReplicasNull bool
+	Selector     *metav1.LabelSelector
+	Rollout      Rollout
+
+	PodLabels      map[string]string
+	PodAnnotations map[string]string
+	// Pod is a new pod as admitted before any VPA: sidecars injected, and API and LimitRange defaults applied.
+	Pod capacity.Pod
+	// Containers runs parallel to Pod.Containers.
+	Containers []Container
+	Placement  Placement
+	// ReadyAfter is the delay, in seconds, that the start-up and readiness probes impose.
+	ReadyAfter int64
+	// LocalStorage marks a hostPath or a disk-backed emptyDir that is not declared safe to evict.
+	LocalStorage bool
+	// Unresolved marks a workload with a placeholder where a count or an amount belongs.
+	Unresolved bool
+
+	HPAs          []*HPA
+	ScaledObjects []*ScaledObject
+	// CronHPAs holds those that target it directly or through its HPA.
+	CronHPAs []*CronHPA
+	// VPAs starts with the one that takes effect.
+	VPAs    []*VPA
+	Budgets []*Budget
+	// Pools holds those whose labels and taints admit its pods, the preferred one first.
+	Pools []*Pool
+}
+
+// Container is what a container has besides its admitted amounts.
+type Container struct {
+	Name string
+	// Written is the requests and limits in the manifest, before defaults.
+	Written corev1.ResourceRequirements
+	// InjectedBy is "istio", "linkerd" or "platform" for a container that a webhook adds.
+	InjectedBy string
+	// RestartOnResize is its resizePolicy.
+	RestartOnResize [capacity.NumResources]bool
+	// Probed marks a readiness or start-up probe.
+	Probed bool
+	// Path leads to the container in the document, for Doc.At.
+	Path []string
+}
+
+// Rollout is how a workload replaces its pods.
+type Rollout struct {
+	// Recreate removes every old pod first.
+	Recreate                 bool
+	MaxSurge, MaxUnavailable intstr.IntOrString
+	MinReadySeconds          int32
+}
+
+// Placement is what a pod demands of a node.
+type Placement struct {
+	NodeSelector map[string]string
+	// Affinity is the required node affinity.
+	Affinity    *corev1.NodeSelector
+	Tolerations []corev1.Toleration
+}
+
+// Namespace is what admission knows about a namespace, whether or not its object is among the inputs.
+type Namespace struct {
+	Name        string
+	Labels      map[string]string
+	Annotations map[string]string
+	LimitRanges []*LimitRange
+	Quotas      []*Quota
+	Workloads   []*Workload
+}
+
+// LimitRange is a LimitRange object.
+type LimitRange struct {
+	Object
+	capacity.LimitRange
+}
+
+// Quota is a ResourceQuota object.
+type Quota struct {
+	Object
+	Hard capacity.Quota
+	// Workloads holds those that its scopes cover.
+	Workloads []*Workload
+}
+
+// Budget is a PodDisruptionBudget.
+type Budget struct {
+	Object
+	MinAvailable, MaxUnavailable *intstr.IntOrString
+	Selector                     *metav1.LabelSelector
+	Workloads                    []*Workload
+}
+
+// Deployer is a Flux Kustomization or HelmRelease, or an Argo CD Application.
+type Deployer struct {
+	Object
+	// Interval is the time in seconds after which it undoes a change, or 0 if only a sync does.
+	Interval int64
+	Ignore   []IgnoreRule
+}
+
+// IgnoreRule keeps a deployer from restoring some fields.
+type IgnoreRule struct {
+	// Target holds patterns for Flux and plain names for Argo CD; an empty one matches all.
+	Target finding.Object
+	Group  string
+	// Paths are JSON Pointers.
+	Paths []string
+}

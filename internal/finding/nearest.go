@@ -1,0 +1,21 @@
+package finding
+
+import (
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Nearest returns the candidate that a mistyped word most likely meant.
+func Nearest(word string, candidates []string) (string, bool) {
+	word = strings.ToLower(word)
+	// A third of the word may be wrong; two edits cover a swapped pair of letters.
+	best, least := "", max(2, len(word)/3)+1
+	for _, c := range candidates {
+		d := levenshtein.Distance(word, strings.ToLower(c), nil)
+		if d < least && d < len(word) {
+			best, least = c, d
+		}
+	}
+	return best, best != ""
+}
