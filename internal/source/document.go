@@ -1,14 +1,15 @@
 // Package source turns files, folders, kustomizations and standard input into
-// documents that know their positions. Start at Document.
+// documents that know their positions. Start at Read and Document.
 package source
 
 import (
-	"strconv"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/towtank/towtank/internal/finding"
 )
+
+// intentGroup is the API group of intent. It is repeated here because package spec imports this one.
+const intentGroup = "towtank.dev/"
 
 // Document is one Kubernetes object or one document of intent.
 type Document struct {
@@ -21,12 +22,16 @@ type Document struct {
 	Object finding.Object
 	// Origin, for a generated object, maps a field to the intent that caused it.
 	Origin func(path []string) finding.Position
+	// Kustomization is the folder whose build produced it, if one did.
+	Kustomization string
 
-	tree *yaml.Node
+	root value
+	// layers holds the patches and the resource that a kustomization merged, the last applied first.
+	layers []*Document
 }
 
-// Tree returns the document's root mapping, with aliases and merge keys resolved. It must not be changed.
-func (d *Document) Tree() *yaml.Node { return d.tree }
+// Tree returns a copy of the document's root mapping, with aliases and merge keys resolved.
+func (d *Document) Tree() *yaml.Node { return d.root.node() }
 
 // At returns the position of a field, or of its nearest parent that exists.
 // A list index is a path element in decimal.
@@ -34,30 +39,48 @@ func (d *Document) At(path ...string) finding.Position {
 	if d.Origin != nil {
 		return d.Origin(path)
 	}
-	at, node := d.Position, d.Tree()
+	if len(d.layers) > 0 {
+		return d.layerAt(path)
+	}
+	at, v := d.Position, d.root
 	for _, step := range path {
-		var key *yaml.Node
-		if key, node = child(node, step); node == nil {
+		key, next := v.child(step)
+		if !next.exists() {
 			break
 		}
-		at.Line = key.Line
+		at.Line, v = key.line(), next
 	}
 	return at
 }
 
-// child returns the entry of a mapping or list, and the node whose line stands for it.
-func child(n *yaml.Node, step string) (key, value *yaml.Node) {
-	switch n.Kind {
-	case yaml.MappingNode:
-		for i := 0; i+1 < len(n.Content); i += 2 {
-			if n.Content[i].Value == step {
-				return n.Content[i], n.Content[i+1]
-			}
-		}
-	case yaml.SequenceNode:
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Content) {
-			return n.Content[i], n.Content[i]
-		}
-	}
-	return nil, nil
+// Has reports whether a field is written, even as null.
+func (d *Document) Has(path ...string) bool { return d.root.find(path...).exists() }
+
+// Text returns a scalar field as written, or "" for any other or a missing one.
+func (d *Document) Text(path ...string) string { return d.root.find(path...).text() }
+
+// BareBool reports whether kubectl reads a field as a boolean, as it does an unquoted Off.
+func (d *Document) BareBool(path ...string) bool {
+	v := d.root.find(path...)
+	return v.exists() && v.kubectlTag() == tagBool
 }
+
+// Equal reports whether two documents say the same, whatever their layout and order of keys.
+func (d *Document) Equal(e *Document) bool { return d.root.equal(e.root) }
+
+// newDocument describes the mapping root.
+func newDocument(name, dir string, root value) *Document {
+	return &Document{
+		Position:   finding.Position{File: name, Line: root.line()},
+		Dir:        dir,
+		APIVersion: root.find("apiVersion").text(),
+		Object: finding.Object{
+			Kind:      root.find("kind").text(),
+			Namespace: root.find("metadata", "namespace").text(),
+			Name:      root.find("metadata", "name").text(),
+		},
+		root: root,
+	}
+}
+
+func (d *Document) layerAt([]string) finding.Position { return d.Position }
