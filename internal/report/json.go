@@ -1,0 +1,47 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/towtank/towtank/internal/baseline"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+// document is version 1 of the JSON report. Keys may be added, but never renamed or removed.
+type document struct {
+	Version     int                 `json:"version"`
+	Findings    []finding.Finding   `json:"findings"`
+	NotChecked  []finding.Gap       `json:"notChecked"`
+	Scenarios   []sim.Result        `json:"scenarios"`
+	Assumptions []string            `json:"assumptions"`
+	Accepted    []baseline.Accepted `json:"accepted"`
+}
+
+func (r Report) document() document {
+	d := document{Version: 1, Findings: list(r.Findings), NotChecked: list(r.NotChecked),
+		Scenarios: []sim.Result{}, Assumptions: list(r.Assumptions), Accepted: list(r.Accepted)}
+	for i := range d.Findings {
+		d.Findings[i].Related = list(d.Findings[i].Related)
+	}
+	for i := range d.Accepted {
+		d.Accepted[i].Related = list(d.Accepted[i].Related)
+	}
+	for _, scenario := range r.Scenarios {
+		s := *scenario
+		s.Workloads, s.Pools, s.Assumptions = list(s.Workloads), list(s.Pools), list(s.Assumptions)
+		d.Scenarios = append(d.Scenarios, s)
+	}
+	return d
+}
+
+// list returns a copy that is never written as null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func writeJSON[T document | sarifLog](w io.Writer, v T) error {
+	e := json.NewEncoder(w)
+	e.SetEscapeHTML(false)
+	e.SetIndent("", "  ")
+	return e.Encode(v)
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// A pull request comment holds 65,536 characters on GitHub. These bounds keep the report
+// under that, and short enough to read.
+const (
+	openFindings   = 10
+	listedFindings = 50
+	findingsBytes  = 40_000
+	sectionBytes   = 7_000
+)
+
+func (r Report) markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "### towtank: %s\n", strings.ToLower(r.tally()))
+
+	items := make([]string, 0, listedFindings)
+	for _, f := range r.Findings[:min(len(r.Findings), listedFindings)] {
+		items = append(items, findingMarkdown(f))
+	}
+	items = within(items, findingsBytes)
+	open := min(len(items), openFindings)
+	if open > 0 {
+		b.WriteString("\n" + strings.Join(items[:open], ""))
+	}
+	b.WriteString(details(counted(len(items)-open, "more finding"), items[open:]))
+	if left := len(r.Findings) - len(items); left > 0 {
+		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", counted(left, "finding"))
+	}
+
+	var scenarios []string
+	for _, s := range r.Scenarios {
+		scenarios = append(scenarios, "\n"+scenarioMarkdown(s))
+	}
+	shown := within(scenarios, sectionBytes)
+	b.WriteString(strings.Join(shown, ""))
+	if left := len(scenarios) - len(shown); left > 0 {
+		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", counted(left, "scenario"))
+	}
+	b.WriteString(details("Not checked", within(bullets(foldGaps(r.NotChecked)), sectionBytes)))
+	b.WriteString(details("Assumed", within(bullets(r.Assumptions), sectionBytes)))
+	return b.String()
+}
+
+func findingMarkdown(f finding.Finding) string {
+	text := fmt.Sprintf("- **%s** `%s`", f.Severity, f.Rule)
+	if name := subject(f.Object); name != "" {
+		text += " " + escapeMarkdown(name)
+	}
+	if f.File != "" {
+		text += " (" + escapeMarkdown(f.Position.String()) + ")"
+	}
+	text += "<br>" + escapeMarkdown(f.Message)
+	if f.Fix != "" {
+		text += "<br>**Fix:** " + escapeMarkdown(f.Fix)
+	}
+	return text + "\n"
+}
+
+// within returns the first parts that together fit in limit bytes.
+func within(parts []string, limit int) []string {
+	for i, part := range parts {
+		if limit -= len(part); limit < 0 {
+			return parts[:i]
+		}
+	}
+	return parts
+}
+
+func bullets(lines []string) []string {
+	items := make([]string, len(lines))
+	for i, line := range lines {
+		items[i] = "- " + escapeMarkdown(line) + "\n"
+	}
+	return items
+}
+
+func details(summary string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return "\n<details><summary>" + summary + "</summary>\n\n" + strings.Join(items, "") + "\n</details>\n"
+}
+
+// escapeMarkdown keeps a user's text from becoming markup, a table cell or a mention.
+func escapeMarkdown(text string) string {
+	var b strings.Builder
+	for _, r := range plain(text) {
+		switch {
+		case r == '<':
+			b.WriteString("&lt;")
+		case r == '@':
+			// GitHub finds mentions after it has undone escapes; a word joiner hides them.
+			b.WriteString("@&#8288;")
+		case strings.ContainsRune("\\`*_[]>|~#&$", r):
+			b.WriteString(`\` + string(r))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,140 @@
+// Package report writes what a run found as text, JSON, SARIF or Markdown. Start at Report.
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/towtank/towtank/internal/baseline"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+// Report is everything that one run has to say.
+type Report struct {
+	Findings   []finding.Finding
+	NotChecked []finding.Gap
+	Scenarios  []*sim.Result
+	// Assumptions lists, as sentences, what the whole run took for granted.
+	Assumptions []string
+	// Accepted holds the findings that a waiver or a baseline set aside.
+	Accepted []baseline.Accepted
+
+	// Rules describes the findings' rules, and Version the program, for SARIF.
+	Rules   []finding.Rule
+	Version string
+}
+
+// Format is a way to write a Report. It serves as a command-line flag.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	SARIF    Format = "sarif"
+	Markdown Format = "markdown"
+)
+
+// Formats returns the names of the formats.
+func Formats() []string { return []string{string(Text), string(JSON), string(SARIF), string(Markdown)} }
+
+// String returns the format's name.
+func (f *Format) String() string { return string(*f) }
+
+// Type names the flag's value in help.
+func (*Format) Type() string { return "format" }
+
+// Set accepts a format's name in any letter case.
+func (f *Format) Set(name string) error {
+	name = strings.ToLower(name)
+	if !slices.Contains(Formats(), name) {
+		return fmt.Errorf("choose one of %s", strings.Join(Formats(), ", "))
+	}
+	*f = Format(name)
+	return nil
+}
+
+// Write writes the report, worst finding first. Text is coloured and fitted to the width only if w is a terminal.
+func (r Report) Write(w io.Writer, format Format) error {
+	r.Findings = slices.Clone(r.Findings)
+	finding.Sort(r.Findings)
+	r.NotChecked = finding.SortGaps(slices.Clone(r.NotChecked))
+	switch format {
+	case JSON:
+		return writeJSON(w, r.document())
+	case SARIF:
+		return writeJSON(w, r.sarif())
+	case Markdown:
+		_, err := io.WriteString(w, r.markdown())
+		return err
+	default:
+		_, err := io.WriteString(w, r.text(styleFor(w)))
+		return err
+	}
+}
+
+// InvalidInput is the rule under which unusable input is reported.
+var InvalidInput = finding.Rule{
+	ID: "invalid-input", Family: "input", Severity: finding.Error,
+	Summary: "An input cannot be used",
+	Why:     "A file cannot be read, or a document breaks its schema. Nothing is checked or written until every input is usable, and the exit status is 2.",
+	Fix:     "Change the line that the message names.",
+}
+
+// OfProblems returns the report of a run that unusable input stopped.
+func OfProblems(problems finding.Problems) Report {
+	r := Report{Rules: []finding.Rule{InvalidInput}}
+	for _, p := range problems {
+		message := p.Message
+		if p.Field != "" {
+			message = p.Field + ": " + message
+		}
+		r.Findings = append(r.Findings, InvalidInput.At(p.Object, p.Position, message, p.Fix))
+	}
+	return r
+}
+
+// tally returns the closing count, such as "1 error, 2 warnings; 3 not checked".
+func (r Report) tally() string {
+	found := map[finding.Severity]int{}
+	for _, f := range r.Findings {
+		found[f.Severity]++
+	}
+	var counts []string
+	for _, s := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
+		if found[s] > 0 {
+			counts = append(counts, counted(found[s], string(s)))
+		}
+	}
+	parts := []string{"No findings"}
+	if len(counts) > 0 {
+		parts[0] = strings.Join(counts, ", ")
+	}
+	accepted := map[baseline.Means]int{}
+	for _, a := range r.Accepted {
+		accepted[a.By]++
+	}
+	if n := accepted[baseline.ByWaiver]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d waived", n))
+	}
+	if n := accepted[baseline.ByBaseline]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d in the baseline", n))
+	}
+	if n := len(r.NotChecked); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d not checked", n))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// subject names an object, or returns "" for a finding or gap about the run as a whole.
+func subject(o finding.Object) string { return strings.TrimSpace(o.String()) }

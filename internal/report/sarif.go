@@ -1,0 +1,119 @@
+package report
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/towtank/towtank/internal/baseline"
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// sarifWriter numbers the rules and the repeated fingerprints of one run.
+type sarifWriter struct {
+	known   []finding.Rule
+	run     sarifRun
+	indexes map[string]int
+	repeats map[string]int
+}
+
+func (r Report) sarif() sarifLog {
+	w := sarifWriter{known: r.Rules, indexes: map[string]int{}, repeats: map[string]int{}}
+	w.run.Tool.Driver = sarifDriver{Name: "towtank", Version: r.Version, Rules: []sarifRule{}}
+	w.run.Results = []sarifResult{}
+	// The accepted come first, so that a new finding does not take an old one's fingerprint.
+	var accepted []sarifResult
+	for _, a := range r.Accepted {
+		result := w.result(a.Finding)
+		result.Suppressions = []sarifSuppression{{Kind: "external", Justification: a.Reason}}
+		if a.By == baseline.ByWaiver {
+			result.Suppressions[0].Kind = "inSource"
+		}
+		accepted = append(accepted, result)
+	}
+	invocation := sarifInvocation{ExecutionSuccessful: true}
+	for _, f := range r.Findings {
+		w.run.Results = append(w.run.Results, w.result(f))
+		if f.Rule == InvalidInput.ID {
+			invocation.ExecutionSuccessful = false
+		}
+	}
+	w.run.Results = append(w.run.Results, accepted...)
+	for _, g := range r.NotChecked {
+		invocation.Notifications = append(invocation.Notifications,
+			sarifNotification{Level: "note", Message: sarifMessage("Not checked: " + about(g.Object, g.Reason))})
+	}
+	w.run.Invocations = []sarifInvocation{invocation}
+	return sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{w.run}}
+}
+
+func (w *sarifWriter) result(f finding.Finding) sarifResult {
+	text := about(f.Object, f.Message)
+	if f.Fix != "" {
+		text += "\nFix: " + f.Fix
+	}
+	// Neither the file, the line nor the figures count, so an alert outlives a move or an edit.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", f.Rule, f.Object.Kind, f.Object.Namespace, f.Object.Name))
+	id := fmt.Sprintf("%x", sum[:8])
+	w.repeats[id]++
+	id = fmt.Sprintf("%s:%d", id, w.repeats[id])
+	return sarifResult{
+		RuleID: f.Rule, RuleIndex: w.ruleIndex(f), Level: f.Severity, Message: sarifMessage(text),
+		Locations: locations(f),
+		// GitHub reads only primaryLocationLineHash, and computes one from the file if it is absent.
+		PartialFingerprints: map[string]string{"primaryLocationLineHash": id, "towtank/v1": id},
+	}
+}
+
+func (w *sarifWriter) ruleIndex(f finding.Finding) int {
+	if i, ok := w.indexes[f.Rule]; ok {
+		return i
+	}
+	rule := sarifRule{ID: f.Rule}
+	rule.DefaultConfiguration.Level = f.Severity
+	if i := slices.IndexFunc(w.known, func(r finding.Rule) bool { return r.ID == f.Rule }); i >= 0 {
+		known := w.known[i]
+		rule.ShortDescription, rule.FullDescription = sarifText{known.Summary}, sarifText{known.Why}
+		rule.Help = sarifText{known.Why + "\n\n" + known.Fix}
+		rule.DefaultConfiguration.Level = known.Severity
+		rule.Properties.Tags = []string{known.Family}
+	}
+	driver := &w.run.Tool.Driver
+	w.indexes[f.Rule] = len(driver.Rules)
+	driver.Rules = append(driver.Rules, rule)
+	return w.indexes[f.Rule]
+}
+
+func locations(f finding.Finding) []sarifLocation {
+	var l sarifLocation
+	if f.File != "" {
+		uri := url.URL{Path: filepath.ToSlash(filepath.Clean(f.File))}
+		if filepath.IsAbs(f.File) {
+			uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+		}
+		l.Physical.Artifact.URI = uri.String()
+		l.Physical.Region.StartLine = f.Line
+	}
+	if f.Object.Name != "" {
+		l.Logical = []sarifLogical{{Name: f.Object.Name, FullyQualifiedName: f.Object.Kind + "/" + f.Object.Key(), Kind: "resource"}}
+	}
+	if f.File == "" && l.Logical == nil {
+		return nil
+	}
+	return []sarifLocation{l}
+}
+
+func about(o finding.Object, text string) string {
+	if name := subject(o); name != "" {
+		return name + ": " + text
+	}
+	return text
+}
+
+// sarifMessage escapes the brackets that would make a user's text a link.
+func sarifMessage(text string) sarifText {
+	return sarifText{strings.ReplaceAll(text, "](", `\](`)}
+}
