@@ -1,0 +1,175 @@
+package vpa
+
+import "math"
+
+const (
+	// epsilon is the stored weight below which a bucket counts as empty.
+	epsilon = 0.0001
+	// maxHalfLives is how far a sample may lie past the reference time before the weights are rescaled.
+	maxHalfLives = 100
+	// unixEpoch is 1970 in seconds since the year 1, from which the recommender rounds its reference time.
+	unixEpoch = 62135596800
+	// exactPods is the largest cohort whose weight is added pod by pod. With equal pods a percentile often
+	// falls exactly between two buckets, and only the same additions round as the recommender's do.
+	exactPods = 256
+)
+
+// The three figures of a recommendation.
+const (
+	lower = iota
+	target
+	upper
+	numLevels
+)
+
+// histogram is a decaying histogram over Unix seconds. It decays by giving later samples more weight.
+type histogram struct {
+	layout      *buckets
+	halfLife    int64
+	percentiles [numLevels]float64
+
+	weights [numBuckets]float64
+	total   float64
+	// bottom and top bound the buckets that weigh epsilon or more.
+	bottom, top int
+	// reference is the time at which a sample has its nominal weight, once anchored.
+	reference int64
+	anchored  bool
+
+	factorAt int64
+	factor   float64
+	hint     int
+
+	// found caches the percentiles' buckets, which cannot move until slack more weight has been added.
+	found [numLevels]int
+	slack float64
+}
+
+func newHistogram(layout *buckets, e *Estimator) histogram {
+	return histogram{
+		layout: layout, halfLife: max(e.HalfLife, 1), percentiles: [...]float64{e.Lower, e.Target, e.Upper},
+		bottom: numBuckets - 1,
+	}
+}
+
+func (h *histogram) empty() bool { return h.weights[h.bottom] < epsilon }
+
+// decay returns the factor on the weight of a sample at time t.
+func (h *histogram) decay(t int64) float64 {
+	if h.anchored && t == h.factorAt {
+		return h.factor
+	}
+	if !h.anchored || t-h.reference > maxHalfLives*h.halfLife {
+		h.anchor(t)
+	}
+	h.factorAt, h.factor = t, math.Exp2(float64(t-h.reference)/float64(h.halfLife))
+	return h.factor
+}
+
+// anchor moves the reference time to the multiple of the half-life that is nearest to t.
+func (h *histogram) anchor(t int64) {
+	reference := (t+unixEpoch+h.halfLife/2)/h.halfLife*h.halfLife - unixEpoch
+	if h.total > 0 {
+		scale := math.Exp2(float64(h.reference-reference) / float64(h.halfLife))
+		for i := h.bottom; i <= h.top; i++ {
+			h.weights[i] *= scale
+		}
+		h.total *= scale
+		h.trim()
+	}
+	h.reference, h.anchored = reference, true
+}
+
+// add records one sample for each of a number of pods.
+func (h *histogram) add(t, value int64, weight float64, pods int) {
+	h.hint = h.layout.find(value, h.hint)
+	h.addWeight(h.hint, float64(weight*h.decay(t)), pods)
+}
+
+func (h *histogram) addWeight(bucket int, w float64, pods int) {
+	if pods > exactPods {
+		w, pods = float64(w*float64(pods)), 1
+	}
+	sum, total := h.weights[bucket], h.total
+	if sum < epsilon {
+		h.slack = 0
+	}
+	for range pods {
+		sum += w
+		total += w
+	}
+	h.slack -= total - h.total
+	h.weights[bucket], h.total = sum, total
+	if sum >= epsilon {
+		h.bottom, h.top = min(h.bottom, bucket), max(h.top, bucket)
+	}
+}
+
+// replace moves each pod's sample of weight 1 from one value to another.
+func (h *histogram) replace(t, from, to int64, pods int) {
+	w := h.decay(t)
+	if pods > exactPods {
+		w, pods = float64(w*float64(pods)), 1
+	}
+	old := h.layout.find(from, h.hint)
+	h.hint = h.layout.find(to, old)
+	for range pods {
+		h.total, h.weights[old] = less(h.total, w), less(h.weights[old], w)
+		h.trim()
+		h.addWeight(h.hint, w, 1)
+	}
+}
+
+func less(weight, w float64) float64 {
+	if weight-w < epsilon {
+		return 0
+	}
+	return weight - w
+}
+
+// trim narrows the live range after weights have shrunk.
+func (h *histogram) trim() {
+	for h.weights[h.bottom] < epsilon && h.bottom < numBuckets-1 {
+		h.bottom++
+	}
+	for h.weights[h.top] < epsilon && h.top > 0 {
+		h.top--
+	}
+	h.slack = 0
+}
+
+// levels returns the upper edge of the bucket of each percentile, or zeros if there are no samples.
+func (h *histogram) levels() (edges [numLevels]int64) {
+	if h.empty() {
+		return edges
+	}
+	if h.slack <= 0 {
+		h.search()
+	}
+	for i, bucket := range h.found {
+		edges[i] = h.layout.edge[bucket]
+	}
+	return edges
+}
+
+// search finds the percentiles. New weight w shifts a running sum against a threshold by w at most,
+// so the narrowest gap between the two, less a margin for rounding, is the slack.
+func (h *histogram) search() {
+	gap := math.Inf(1)
+	for i, p := range h.percentiles {
+		threshold := float64(p * h.total)
+		bucket, below := h.bottom, 0.0
+		for bucket < h.top && below+h.weights[bucket] < threshold {
+			below += h.weights[bucket]
+			bucket++
+		}
+		if bucket > h.bottom {
+			gap = min(gap, threshold-below)
+		}
+		if bucket < h.top {
+			gap = min(gap, below+h.weights[bucket]-threshold)
+		}
+		h.found[i] = bucket
+	}
+	h.slack = gap - h.total*1e-9
+}
