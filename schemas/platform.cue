@@ -61,7 +61,7 @@ package schemas
 			// `--target-memory-percentile` and its two bounds.
 			memoryPercentiles: #Percentiles
 			// `--recommendation-margin-fraction`.
-			margin: *0.15 | number & >=0 & <=10 @want(a number from 0 to 10)
+			margin: *0.15 | number & >=0 & <=10 @want("a number from 0 to 10")
 			// `--pod-recommendation-min-cpu-millicores`.
 			podMinCPU: *"25m" | #CPU
 			// `--pod-recommendation-min-memory-mb`.
@@ -69,7 +69,7 @@ package schemas
 			// `--container-recommendation-max-allowed-cpu` and `-memory`: the ceiling of a VPA that states none.
 			containerMax?: #Resources
 			// `--oom-bump-up-ratio`.
-			oomBumpUpRatio: *1.2 | number & >=1 & <=10 @want(a number from 1 to 10)
+			oomBumpUpRatio: *1.2 | number & >=1 & <=10 @want("a number from 1 to 10")
 			// `--oom-min-bump-up-bytes`.
 			oomMinBumpUp: *"100Mi" | #Memory
 			// The updater's `--min-replicas`.
@@ -186,7 +186,7 @@ package schemas
 	// Decides what nodes reserve for the system, and the form of the output.
 	cloud?: "aws" | "gcp" | "azure"
 	// Karpenter: the node class, by name or as `GROUP/KIND/NAME`.
-	nodeClass: *"default" | string & =~"^([a-z0-9.-]+/[A-Z][A-Za-z0-9]*/)?[a-z0-9][-a-z0-9.]*$" @want(NAME or GROUP/KIND/NAME)
+	nodeClass: *"default" | string & =~"^([a-z0-9.-]+/[A-Z][A-Za-z0-9]*/)?[a-z0-9][-a-z0-9.]*$" @want("NAME or GROUP/KIND/NAME")
 	// Cluster Autoscaler: where the bounds are written. Defaults to `terraform` with a `cloud`, else `helm`.
 	managedBy?: "terraform" | "helm" | "cluster-api"
 	// The node shapes: names from the catalogue, or described in full. Cluster Autoscaler plans with the first.
@@ -207,9 +207,9 @@ package schemas
 		effect: *"NoSchedule" | "PreferNoSchedule" | "NoExecute"
 	}]
 	// Higher is tried first.
-	weight?: int & >=1 & <=100 @want(a whole number from 1 to 100)
+	weight?: int & >=1 & <=100 @want("a whole number from 1 to 100")
 	// Divides the sum of all peaks, for workloads that do not peak together.
-	overcommit: *1 | number & >=1 & <=100 @want(a number from 1 to 100)
+	overcommit: *1 | number & >=1 & <=100 @want("a number from 1 to 100")
 	// Cluster Autoscaler: the fewest nodes. Defaults to 0.
 	minNodes?: #Replicas
 	// The pool's ceiling in node capacity, in place of the derived one.
@@ -224,7 +224,7 @@ package schemas
 	// From asking for a node until it runs pods.
 	bootTime: *"90s" | #Duration
 	// Karpenter: how long a node lives. Its default is 720h. Changing this replaces every node.
-	expireAfter?: string & =~"^(Never|([0-9]{1,6}[smhd])+)$" @want(a duration such as 720h, or Never)
+	expireAfter?: string & =~"^(Never|([0-9]{1,6}[smhd])+)$" @want("a duration such as 720h, or Never")
 }
 
 #InstanceType: {
@@ -237,9 +237,9 @@ package schemas
 	// Advertised memory. Required outside the catalogue.
 	memory?: #Memory
 	// Pods per node. Outside the catalogue it defaults to 110.
-	maxPods?: int & >=1 & <=1000 @want(a whole number from 1 to 1000)
+	maxPods?: int & >=1 & <=1000 @want("a whole number from 1 to 1000")
 	// The price of an hour, in any one currency. Money is shown only where this is given.
-	price?: number & >=0 @want(a number of at least 0)
+	price?: number & >=0 @want("a number of at least 0")
 	// Outside the catalogue it defaults to amd64.
 	arch?: "amd64" | "arm64"
 	// A real node's `status.allocatable`, in place of the cloud's formula.

@@ -12,7 +12,7 @@ package schemas
 	spec!: {
 		// When it begins. Schedules follow this clock and `daily` follows its offset.
 		// Unset, it is Monday 2026-01-05 at midnight UTC.
-		start?: string & =~"^[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\\.[0-9]+)?)? ?([Zz]|[-+][0-9]{2}:?[0-9]{2})?)?$" @want(a timestamp such as 2026-07-06T00:00:00-04:00)
+		start?: #Timestamp
 		// How long it runs.
 		duration!: #Duration
 		// How old metrics are when a controller reads them. With `0s`, every ready pod
@@ -81,9 +81,9 @@ package schemas
 		// Messages arriving each second.
 		arrivals!: #Series
 		// Messages that one ready pod handles each second.
-		ratePerPod!: number & >0 @want(a number above 0)
+		ratePerPod!: number & >0 @want("a number above 0")
 		// Messages waiting at the start.
-		backlog?: number & >=0 @want(a number of at least 0)
+		backlog?: number & >=0 @want("a number of at least 0")
 	}]
 	// The replicas that the real cluster ran, to compare the simulation with.
 	recordedReplicas?: #Series
@@ -133,7 +133,7 @@ package schemas
 	value!: #Quantity
 }
 
-#WorkloadRef: string & =~"^([a-z0-9][-a-z0-9]*/)?[a-z0-9][-a-z0-9.]*$" @want(NAMESPACE/NAME)
+#WorkloadRef: string & =~"^([a-z0-9][-a-z0-9]*/)?[a-z0-9][-a-z0-9.]*$" @want("NAMESPACE/NAME")
 
 #Event: {
 	@oneOf(rollout,drain,nodeLoss,metricsOutage,reconcile)
@@ -150,12 +150,12 @@ package schemas
 	// Loses one node and its pods at once, chosen as for `drain`.
 	nodeLoss?: #WorkloadRef
 	// Every metric of this workload, or of all with `*`, fails for `duration`.
-	metricsOutage?: #WorkloadRef | "*" @want(NAMESPACE/NAME or "*")
+	metricsOutage?: #WorkloadRef | "*" @want("NAMESPACE/NAME or *")
 	// The length of a `metricsOutage`.
 	duration?: #Duration
 	// Flux or Argo CD restores the declared fields of this workload and its HPA,
 	// or of all with `*`, unless they are ignored.
-	reconcile?: #WorkloadRef | "*" @want(NAMESPACE/NAME or "*")
+	reconcile?: #WorkloadRef | "*" @want("NAMESPACE/NAME or *")
 }
 
 #Expectation: {
@@ -171,7 +171,7 @@ package schemas
 	atLeast?: #Results
 }
 
-#Bound: number & >=0 @want(a number of at least 0)
+#Bound: number & >=0 @want("a number of at least 0")
 
 #Results: {
 	// The lowest replica count seen.

@@ -27,9 +27,9 @@ package schemas
 		// The object to scale. Unset, it is the Deployment or StatefulSet of the Workload's name.
 		target?: {
 			// Needed only for a kind outside the `apps` group that is not among the inputs.
-			apiVersion?: string & =~"^[a-z0-9.-]+/v[a-z0-9]+$" @want(a group and version such as apps/v1)
+			apiVersion?: string & =~"^[a-z0-9.-]+/v[a-z0-9]+$" @want("a group and version such as apps/v1")
 			// Deployment, StatefulSet or any kind with a scale subresource.
-			kind?: string & =~"^[A-Z][A-Za-z0-9]*$" @want(a kind such as StatefulSet)
+			kind?: string & =~"^[A-Z][A-Za-z0-9]*$" @want("a kind such as StatefulSet")
 			// Defaults to the Workload's name.
 			name?: #Name
 			// The labels of its pods. Read from the target when that is among the
@@ -64,8 +64,8 @@ package schemas
 #Settings: {
 	// Bounds on the number of pods. Required with `scaleOn` or `schedules`.
 	replicas?: {
-		// The count outside every schedule. Defaults to 1; 0 needs a queue, Prometheus or scheduled trigger through KEDA.
-		min?: #Replicas
+		// The count outside every schedule. Zero needs something that wakes the workload: a KEDA trigger or a schedule.
+		min: *1 | #Replicas
 		// The ceiling. Required with `scaleOn`; with schedules alone it defaults to the highest floor.
 		max?: #Count @atLeast(min)
 	}
@@ -134,7 +134,7 @@ package schemas
 		// False writes none.
 		enabled: *true | bool
 		// How many pods may be evicted at once. A percentage rounds up, so one always can.
-		maxUnavailable: *"25%" | string & =~"^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$" @want(a count of at least 1 or a percentage from 1% to 100%)
+		maxUnavailable: *"25%" | string & =~"^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$" @want("a count of at least 1 or a percentage from 1% to 100%")
 	}
 	// The pool whose limits count this workload. Unset, it is the pool of highest
 	// weight, then the first listed, whose labels and taints admit the pods and whose nodes hold one.
@@ -151,18 +151,19 @@ package schemas
 	min?: #Resources
 	// The largest request. Defaults to the larger of the declared limit and twice the
 	// request, lowered to fit the LimitRange, the quota and the largest node.
-	max?: #Resources
+	max?: #Resources @atLeast(min)
 }
 
 #Signal: {
 	@oneOf(cpu,memory,pods,object,external,queue,prometheus,trigger)
 
-	// CPU per pod: a percentage of the request, or a quantity.
-	cpu?: string & =~"^([1-9][0-9]{0,4}%|[1-9][0-9]{0,5}m|[0-9]{1,3}(\\.[0-9]{1,3})?)$" @want(a percentage such as 60% or a quantity such as 500m)
+	// CPU per pod: a percentage of the request, or a quantity. A bare number
+	// is cores, and is refused from 10 up, where it may be a percentage without its sign.
+	cpu?: string & =~"^([1-9][0-9]{0,4}%|[1-9][0-9]{0,5}m|[1-9](\\.[0-9]{1,3})?|0\\.[0-9]{0,2}[1-9]0{0,2})$" @want("a percentage such as 60% or a quantity such as 500m")
 	// Memory per pod: a percentage of the request, or a quantity.
-	memory?: string & =~"^([1-9][0-9]{0,4}%|[0-9]{1,6}(\\.[0-9]+)?(k|Ki|Mi?|Gi?)|[1-9][0-9]{6,12})$" @want(a percentage such as 80% or a quantity such as 512Mi)
+	memory?: string & =~"^([1-9][0-9]{0,4}%|[0-9]{1,6}(\\.[0-9]+)?(k|Ki|Mi?|Gi?)|[1-9][0-9]{6,12})$" @want("a percentage such as 80% or a quantity such as 512Mi")
 	// With `cpu` or `memory`: the container to measure, or `*` for the whole pod. Defaults to `mainContainer`.
-	container?: string & =~"^(\\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)$" @want(a container name or "*")
+	container?: string & =~"^(\\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)$" @want("a container name or *")
 	// A custom metric that each pod reports.
 	pods?: {
 		#Metric
@@ -195,9 +196,9 @@ package schemas
 		// KEDA's scaler.
 		type!: "aws-sqs-queue" | "rabbitmq" | "kafka" | "azure-servicebus" | "redis"
 		// Messages waiting for each pod.
-		perPod!: int & >=1 & <=1000000000 @want(a whole number of at least 1)
+		perPod!: int & >=1 & <=1000000000 @want("a whole number of at least 1")
 		// The backlog above which the workload wakes from zero. Defaults to 0.
-		activation?: int & >=0 & <=1000000000 @want(a whole number of at least 0)
+		activation?: int & >=0 & <=1000000000 @want("a whole number of at least 0")
 		// Where the queue is, in the scaler's own keys, such as `queueURL` and `awsRegion`.
 		metadata!: [string]: string
 		#Trigger
@@ -205,13 +206,13 @@ package schemas
 	// The result of a Prometheus query, through KEDA.
 	prometheus?: {
 		// The server's URL as KEDA reaches it.
-		serverAddress!: string & =~"^https?://[^ ]+$" @want(a URL that starts with http:// or https://)
+		serverAddress!: string & =~"^https?://[^ ]+$" @want("an http or https URL")
 		// PromQL for the workload's total. The HPA divides it by the pods, so the query must not.
 		query!: #Text
 		// The share of the result that one pod handles.
-		perPod!: number & >0 @want(a number above 0)
+		perPod!: number & >0 @want("a number above 0")
 		// The result above which the workload wakes from zero. Defaults to 0.
-		activation?: number & >=0 @want(a number of at least 0)
+		activation?: number & >=0 @want("a number of at least 0")
 		// Further keys of KEDA's scaler.
 		metadata?: [string]: string
 		#Trigger
@@ -230,7 +231,7 @@ package schemas
 
 #Metric: {
 	// The metric's name, also in a Scenario's `metrics`.
-	metric!: string & =~"^[^/%]+$" & !="." & !=".." @want(a metric name without / or %)
+	metric!: string & =~"^[^/%]+$" & !="." & !=".." @want("a metric name without / or %")
 	// Labels that select its series.
 	selector?: #Labels
 }
@@ -246,12 +247,12 @@ package schemas
 	// Names the trigger, also in a Scenario's `metrics` and `queues`. There its type serves too.
 	name?: #Label
 	// A TriggerAuthentication by name, or `ClusterTriggerAuthentication/NAME`.
-	authentication?: string & =~"^((Cluster)?TriggerAuthentication/)?[a-z0-9][-a-z0-9.]*$" @want(NAME or ClusterTriggerAuthentication/NAME)
+	authentication?: string & =~"^((Cluster)?TriggerAuthentication/)?[a-z0-9][-a-z0-9.]*$" @want("NAME or ClusterTriggerAuthentication/NAME")
 }
 
 #Direction: {
 	// How long a change must have been asked for. The defaults are 0 up, and the controller's flag (300) down.
-	stabilizationWindowSeconds?: int & >=0 & <=3600 @want(seconds from 0 to 3600)
+	stabilizationWindowSeconds?: int & >=0 & <=3600 @want("seconds from 0 to 3600")
 	// Which policy wins: the one allowing the most change (the default), the least, or none at all.
 	selectPolicy?: "Max" | "Min" | "Disabled"
 	// Limits on the rate of change. The defaults are 4 pods or 100% up, and 100% down, per 15 s.
@@ -261,10 +262,10 @@ package schemas
 		// The change allowed in one period.
 		value!: #Count
 		// The length of the period.
-		periodSeconds!: int & >=1 & <=1800 @want(seconds from 1 to 1800)
+		periodSeconds!: int & >=1 & <=1800 @want("seconds from 1 to 1800")
 	}]
 	// How far from the target the metric may be without a change. Needs Kubernetes 1.35, or its feature gate.
-	tolerance?: string & =~"^([0-9]{1,2}(\\.[0-9]{1,3})?|[0-9]{1,3}(\\.[0-9])?%|[0-9]{1,4}m)$" @want(a fraction such as 0.05 or a percentage such as 5%)
+	tolerance?: string & =~"^([0-9]{1,2}(\\.[0-9]{1,3})?|[0-9]{1,3}(\\.[0-9])?%|[0-9]{1,4}m)$" @want("a fraction such as 0.05 or a percentage such as 5%")
 }
 
 #Schedule: {
@@ -301,6 +302,6 @@ package schemas
 	lead?: #Duration
 }
 
-#WindowTime: string & =~"^(([01]?[0-9]|2[0-3])?:[0-5][0-9]|24:00)$" @want(a 24-hour time such as "08:00", or a minute such as ":15")
+#WindowTime: string & =~"^(([01]?[0-9]|2[0-3])?:[0-5][0-9]|24:00)$" @want("a 24-hour time such as 08:00, or a minute such as :15")
 
-#Date: string & =~"^[0-9]{4}-[0-9]{2}-[0-9]{2}$" @want(a date such as 2026-11-27)
+#Date: string & =~"^[0-9]{4}-[0-9]{2}-[0-9]{2}$" @want("a date such as 2026-11-27")

@@ -1,0 +1,113 @@
+package intent
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/schema"
+)
+
+// wanted describes a valid value of a field.
+func wanted(f *schema.Field) string {
+	switch {
+	case f.Want != "":
+		return f.Want
+	case len(f.Enum) == 1:
+		return f.Enum[0]
+	case f.Enum != nil:
+		return "one of " + alternatives(f.Enum)
+	case f.Type == schema.Boolean:
+		return "true or false"
+	case f.Type == schema.List:
+		return "a list"
+	case f.Type == schema.String:
+		return "text"
+	}
+	return "a mapping"
+}
+
+// sketch shows the shape of a mapping.
+func sketch(f *schema.Field) string {
+	if f.Type == schema.Map {
+		return "write {KEY: VALUE}"
+	}
+	names := f.Names()
+	if f.OneOf != nil {
+		return "write {" + f.OneOf[0] + ": ...}, or another of " + alternatives(f.OneOf)
+	}
+	return "write {" + strings.Join(names[:min(len(names), 3)], ": ..., ") + ": ...}"
+}
+
+// suggestValue proposes the nearest value that the field accepts.
+func suggestValue(f *schema.Field, text string) string {
+	if strings.EqualFold(text, "false") && slices.Contains(f.Enum, "Off") {
+		return `a YAML tool has turned a bare Off into false; write "Off" in quotes`
+	}
+	if near, ok := finding.Nearest(text, f.Enum); ok {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	if n, err := strconv.ParseFloat(text, 64); err == nil && f.Minimum != "" {
+		if least, _ := strconv.ParseFloat(f.Minimum, 64); n <= least {
+			return "raise it"
+		}
+		if most, err := strconv.ParseFloat(f.Maximum, 64); err == nil && n > most {
+			return "lower it to " + f.Maximum + " or less"
+		}
+	}
+	tight := strings.ReplaceAll(text, " ", "")
+	units := strings.NewReplacer("mib", "Mi", "gib", "Gi", "mb", "Mi", "gb", "Gi", "mi", "Mi", "gi", "Gi", "m", "Mi", "g", "Gi")
+	times := strings.NewReplacer("minutes", "m", "mins", "m", "min", "m", "seconds", "s", "sec", "s", "hours", "h", "hour", "h", "days", "d", "day", "d")
+	for _, guess := range []string{
+		tight, strings.ToLower(tight), strings.ReplaceAll(tight, ",", "."), tight + "%", tight + "s",
+		times.Replace(strings.ToLower(tight)), units.Replace(strings.ToLower(tight)),
+		strings.ReplaceAll(strings.ToLower(tight), "_", "-"), strings.ReplaceAll(text, " ", "_"), capitalized(text),
+	} {
+		if _, ok := judge(f, guess); ok && f.Definition != "Text" {
+			return fmt.Sprintf("did you mean %q?", guess)
+		}
+	}
+	return "write such a value"
+}
+
+// capitalized spells america/new_york as America/New_York.
+func capitalized(text string) string {
+	letters := []byte(strings.ToLower(text))
+	for i, c := range letters {
+		if 'a' <= c && c <= 'z' && (i == 0 || strings.IndexByte("/_-", letters[i-1]) >= 0) {
+			letters[i] = c - 'a' + 'A'
+		}
+	}
+	return string(letters)
+}
+
+// didYouMean points to the nearest of the known names, or lists them.
+func didYouMean(word string, known []string) string {
+	if near, ok := finding.Nearest(word, known); ok {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	return "use " + alternatives(known)
+}
+
+func alternatives(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}
+
+func describe(n *yaml.Node) string {
+	switch n.Kind {
+	case yaml.MappingNode:
+		return "a mapping"
+	case yaml.SequenceNode:
+		return "a list"
+	}
+	return shorten(n.Value)
+}
+
+func shorten(text string) string { return fmt.Sprintf("%.80q", text) }
