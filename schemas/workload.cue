@@ -269,13 +269,11 @@ package schemas
 }
 
 #Schedule: {
-	@oneOf(from,cron)
-
 	// Names the window in messages and comments.
 	name!: #Label
 	// The floor while the window is open.
 	minReplicas!: #Count
-	// When it opens. A time of the form ":15" repeats every hour.
+	// When it opens. A time of the form ":15" repeats every hour. With neither `from` nor `to`, it lasts the whole day.
 	from?: #WindowTime
 	// When it closes. At or before `from` means the next day, or the next hour.
 	to?: #WindowTime
@@ -287,7 +285,7 @@ package schemas
 	daysOfMonth?: #Text @list()
 	// The months in which it opens, such as `Nov-Dec`.
 	months?: #Text @list()
-	// Single dates on which it opens, in place of the three fields above.
+	// The only dates on which it opens.
 	dates?: [...#Date]
 	// Dates on which it stays closed.
 	except?: [...#Date]
@@ -304,4 +302,4 @@ package schemas
 
 #WindowTime: string & =~"^(([01]?[0-9]|2[0-3])?:[0-5][0-9]|24:00)$" @want("a 24-hour time such as 08:00, or a minute such as :15")
 
-#Date: string & =~"^[0-9]{4}-[0-9]{2}-[0-9]{2}$" @want("a date such as 2026-11-27")
+#Date: string & !="" @want("a date such as 2026-11-27, 12-25 for every year, or a range such as 2026-12-24..2026-12-26")

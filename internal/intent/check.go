@@ -2,6 +2,8 @@ package intent
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,6 +14,8 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
+	"github.com/towtank/towtank/internal/spec"
+	"github.com/towtank/towtank/internal/window"
 )
 
 // conflict reports a problem that spans fields, at the first of the values that this document states.
@@ -101,8 +105,12 @@ func (e *entry) checkWorkload(body *value) {
 }
 
 func (e *entry) checkSchedule(path string, s, ceiling *value) {
-	if s.get("from") != nil && s.get("to") == nil {
-		e.conflict(path+".to", "missing required field", "add to: the time at which the window closes", s)
+	var schedule spec.Schedule
+	if s.sound() && json.Unmarshal(s.appendJSON(nil, literal), &schedule) == nil {
+		var mistake *window.FieldError
+		if _, err := schedule.Floor(); errors.As(err, &mistake) {
+			e.conflict(join(path, mistake.Field), mistake.Message, "", s.get(strings.Split(mistake.Field, ".")...), s)
+		}
 	}
 	floor := s.get("minReplicas")
 	if floor.word() != "" && ceiling.word() != "" && number(floor) > number(ceiling) {

@@ -82,7 +82,7 @@ func (r *reader) readEntry(v *value, key, n, parent *yaml.Node, path string) {
 	if v.field.Type == schema.Map {
 		r.checkKey(v.field, name, r.originAt(key.Line).Position, path)
 	} else if f = v.field.Lookup(name); f == nil {
-		meant, fix := r.suggestField(v.field, name)
+		meant, fix := suggestField(r.root, v.field, name)
 		r.complain(r.originAt(key.Line).Position, join(path, name), "unknown field", fix)
 		// Standing in for the field that was meant keeps one slip from being reported twice.
 		if meant != "" && !hasKey(parent, meant) {
@@ -113,7 +113,7 @@ func (r *reader) checkPresence(v *value, path string) {
 }
 
 // suggestField returns the sibling that an unknown key was meant to be, if any, and the advice.
-func (r *reader) suggestField(parent *schema.Field, key string) (meant, fix string) {
+func suggestField(root, parent *schema.Field, key string) (meant, fix string) {
 	names := parent.Names()
 	if near, ok := finding.Nearest(key, names); ok {
 		return near, fmt.Sprintf("did you mean %q?", near)
@@ -124,7 +124,7 @@ func (r *reader) suggestField(parent *schema.Field, key string) (meant, fix stri
 			return name, fmt.Sprintf("did you mean %q?", name)
 		}
 	}
-	if home := locate(r.root, key); home != "" {
+	if home := locate(root, key); home != "" {
 		return "", "did you mean " + home + "?"
 	}
 	return "", "the fields here are " + strings.Join(names, ", ")

@@ -15,6 +15,7 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
 	"github.com/towtank/towtank/internal/series"
+	"github.com/towtank/towtank/internal/window"
 )
 
 // verdicts remembers what CUE said of a field's value, since a fleet repeats few values many times.
@@ -82,14 +83,12 @@ func respell(f *schema.Field, text string) string {
 	return text
 }
 
-// complete checks what a pattern cannot: that a date is in the calendar, or a duration in whole seconds.
+// complete checks what a pattern cannot: that a zone or a timestamp exists, or that a duration is whole seconds.
 func complete(f *schema.Field, text string) (string, bool) {
 	var err error
 	switch f.Definition {
 	case "Duration":
 		_, err = series.ParseDuration(text)
-	case "Date":
-		_, err = time.Parse(time.DateOnly, text)
 	case "TimeZone":
 		return timeZone(text)
 	case "Timestamp":
@@ -102,8 +101,8 @@ func timeZone(name string) (string, bool) {
 	if strings.EqualFold(name, "UTC") {
 		return "UTC", true
 	}
-	_, err := time.LoadLocation(name)
-	return name, err == nil && name != "Local"
+	_, err := window.LoadZone(name)
+	return name, err == nil
 }
 
 func timestamp(text string) (string, bool) {

@@ -25,6 +25,12 @@ func (in *Intent) Trace(w *spec.Workload) (settings []Setting) {
 	return settings
 }
 
+// States reports whether the Workload itself, and not a profile or a default, gives a field of its spec.
+func (in *Intent) States(w *spec.Workload, path ...string) bool {
+	v := in.final[w].get("spec").get(path...)
+	return v != nil && v.origin.Layer == w.Kind
+}
+
 func seconds(v *value) int64 {
 	s, _ := series.ParseDuration(v.text) // The schema has accepted it.
 	return s

@@ -62,6 +62,12 @@ func (v *value) list() []*value {
 	return v.items
 }
 
+// sound reports whether nothing in v was refused or is missing.
+func (v *value) sound() bool {
+	return !v.bad && !slices.ContainsFunc(v.items, func(item *value) bool { return !item.sound() }) &&
+		!slices.ContainsFunc(v.field.Fields, func(f *schema.Field) bool { return f.Required && v.get(f.Name) == nil })
+}
+
 func (v *value) set(key string, item *value) {
 	if i := slices.Index(v.keys, key); i >= 0 {
 		v.items[i] = item

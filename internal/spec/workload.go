@@ -1,6 +1,9 @@
 package spec
 
-import "github.com/towtank/towtank/internal/source"
+import (
+	"github.com/towtank/towtank/internal/source"
+	"github.com/towtank/towtank/internal/window"
+)
 
 // Workload says how one service scales.
 type Workload struct {
@@ -147,6 +150,17 @@ type Schedule struct {
 	TimeZone    string    `json:"timeZone"`
 	MinReplicas int32     `json:"minReplicas"`
 	Lead        *Duration `json:"lead,omitempty"`
+}
+
+// Floor returns the promise that the schedule makes.
+func (s Schedule) Floor() (window.Floor, error) {
+	written := window.Spec{Days: s.Days, DaysOfMonth: s.DaysOfMonth, Months: s.Months,
+		From: s.From, To: s.To, Dates: s.Dates, Except: s.Except, TimeZone: s.TimeZone}
+	if s.Cron != nil {
+		written.Start, written.End = s.Cron.Start, s.Cron.End
+	}
+	w, err := window.Parse(written)
+	return window.Floor{Name: s.Name, Window: w, Replicas: int(s.MinReplicas)}, err
 }
 
 // Cron is a window as two five-field cron lines.

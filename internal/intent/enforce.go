@@ -1,0 +1,134 @@
+package intent
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue"
+	cueerrors "cuelang.org/go/cue/errors"
+	cuejson "cuelang.org/go/encoding/json"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/schema"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+var policyViolation = finding.Rule{
+	ID: "policy-violation", Family: "intent", Severity: finding.Error,
+	Summary: "A Workload breaks the platform's policy",
+	Why:     "The Platform's policy is CUE that binds every Workload after its profile and the defaults are applied. A Workload cannot override or waive it.",
+	Fix:     "Change the Workload's line, or ask the platform team to change the policy's.",
+}
+
+// Rules returns the rules that this package raises.
+func Rules() []finding.Rule { return []finding.Rule{policyViolation} }
+
+// Enforce holds every Workload to the Platform's policy.
+func (in *Intent) Enforce() ([]finding.Finding, error) {
+	policies, problems := in.policies()
+	var found []finding.Finding
+	for _, p := range policies {
+		if mistakes := p.compile(); mistakes != nil {
+			problems = append(problems, mistakes...)
+			continue
+		}
+		for _, w := range in.Workloads {
+			found = append(found, p.bind(w, in.final[w])...)
+		}
+	}
+	return found, problems.Err()
+}
+
+// breach is a field on which a Workload and a line of policy disagree.
+type breach struct {
+	path []string
+	line int
+}
+
+func (p *policy) bind(w *spec.Workload, tree *value) (found []finding.Finding) {
+	data, err := cuejson.Extract("workload", tree.appendJSON(nil, bounded))
+	if err != nil {
+		panic(err) // The JSON is our own.
+	}
+	bound := p.value.Unify(p.value.Context().BuildExpr(data))
+	var breaches []breach
+	for _, err := range cueerrors.Errors(bound.Validate(cue.Concrete(true))) {
+		breaches = append(breaches, breach{err.Path(), p.lineOf(err)})
+	}
+	if breaches == nil {
+		breaches = unmet(bound, tree, nil)
+	}
+	// A failed disjunction is one error for each branch, after a header that has no line.
+	slices.SortStableFunc(breaches, func(a, b breach) int {
+		if order := slices.Compare(a.path, b.path); order != 0 {
+			return order
+		}
+		return b.line - a.line
+	})
+	for _, b := range slices.CompactFunc(breaches, func(a, b breach) bool { return slices.Equal(a.path, b.path) }) {
+		found = append(found, p.report(w, tree, b))
+	}
+	return found
+}
+
+// unmet finds the fields that the policy would add: it binds the result and supplies nothing.
+func unmet(bound cue.Value, v *value, path []string) (breaches []breach) {
+	if v.field.Type == schema.List {
+		for i, item := range v.items {
+			breaches = append(breaches, unmet(bound.LookupPath(cue.MakePath(cue.Index(i))), item, append(slices.Clip(path), strconv.Itoa(i)))...)
+		}
+		return breaches
+	}
+	fields, err := bound.Fields()
+	for err == nil && fields.Next() {
+		name := fields.Selector().Unquoted()
+		if child := v.get(name); child == nil {
+			breaches = append(breaches, breach{append(slices.Clip(path), name), fields.Value().Pos().Line()})
+		} else if child.items != nil {
+			breaches = append(breaches, unmet(fields.Value(), child, append(slices.Clip(path), name))...)
+		}
+	}
+	return breaches
+}
+
+func (p *policy) report(w *spec.Workload, v *value, b breach) finding.Finding {
+	var path string
+	steps := make([]string, len(b.path))
+	for i, step := range b.path {
+		steps[i] = strings.Trim(step, `"`)
+		if n, err := strconv.Atoi(step); err == nil && n < len(v.list()) {
+			v, path = v.items[n], index(path, n)
+		} else {
+			v, path = v.get(steps[i]), join(path, steps[i])
+		}
+	}
+	state, fix := path+" is not set", "set "+path+" as the policy asks"
+	switch {
+	case path == "":
+		state, fix = "the Workload does not pass", "state the fields that this line reads, or change them"
+	case v != nil && v.text != "" && v.origin.Layer != w.Kind:
+		state = fmt.Sprintf("%s is %s (%s)", path, v.text, v.origin.Layer)
+	case v != nil && v.text != "":
+		state = path + " is " + v.text
+	case v != nil:
+		state = path + " does not pass"
+	}
+	return policyViolation.At(w.Doc.Object, w.Doc.At(steps...),
+		fmt.Sprintf("%s, but the policy at %s says `%s`.", state, p.position(b.line), p.quote(b.line)), fix)
+}
+
+// bounded spells amounts as numbers, so that a policy can bound them:
+// CPU in cores, memory in bytes (CUE reads 4Gi as a number) and durations in seconds.
+func bounded(v *value) string {
+	switch v.field.Definition {
+	case "CPU", "Memory":
+		q := resource.MustParse(v.text) // The schema has accepted it.
+		return strconv.FormatFloat(float64(q.MilliValue())/1000, 'f', -1, 64)
+	case "Duration":
+		return strconv.FormatInt(seconds(v), 10)
+	}
+	return literal(v)
+}
