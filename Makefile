@@ -1,0 +1,56 @@
+# Real programs for the integration tests, from conda-forge.
+TOOLS    ?= $(CURDIR)/.tools
+PACKAGES := etcd=3.4.16 golangci-lint=2.12.2 goreleaser=2.11.2 kubernetes-client=1.34.3 kubernetes-helm=4.2.0 \
+            kubernetes-server=1.34.3 kustomize=5.8.1 opentofu=1.11.5 prometheus=2.34.0 terraform=1.15.5 \
+            terraform-provider-kubernetes=3.1.0
+
+# Third-party manifests, load traces and CRDs, which are not ours to include.
+export TOWTANK_SHARED ?= $(abspath ../shared)
+export PATH := $(TOOLS)/bin:$(PATH)
+
+CONFORMANCE := internal/conformance
+
+.PHONY: build test test-all lint vet generate verify bench tools help
+
+build: ## Build both binaries into .bin
+	go build -o .bin/ ./generator/cmd/towtank ./provider/cmd/terraform-provider-towtank
+
+test: ## Run the tests that need only Go
+	go test ./...
+
+test-all: tools ## Also run the tests against real controllers, an API server, Terraform and OpenTofu
+	go test -tags integration -timeout 30m ./...
+	cd $(CONFORMANCE) && go test -p 1 -timeout 40m ./...
+
+vet: ## Type-check everything, tests too
+	go vet -tags integration ./...
+	cd $(CONFORMANCE) && go vet ./...
+
+lint: tools ## Run golangci-lint
+	golangci-lint run --allow-serial-runners --build-tags integration ./...
+	cd $(CONFORMANCE) && golangci-lint run --allow-serial-runners ./...
+
+generate: provider-docs ## Rewrite the generated pages and example output
+	go run ./internal/manual/cmd/manual
+
+verify: ## Fail if a generated file or a module file is out of date
+	go mod tidy -diff
+	@before=$$($(SNAPSHOT)) && $(MAKE) --no-print-directory generate && \
+	if [ "$$before" != "$$($(SNAPSHOT))" ]; then git status --short docs examples; echo 'generated files were stale; commit them'; exit 1; fi
+
+SNAPSHOT = find docs examples -type f -exec cksum {} + | sort
+
+bench: tools ## Measure speed and memory
+	go test -tags integration -run '^$$' -bench . -timeout 60m ./...
+	cd $(CONFORMANCE) && go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+
+tools: ## Install the real programs into .tools with micromamba
+	@if [ "$$(cat $(TOOLS)/packages 2>/dev/null)" != "$(PACKAGES)" ]; then \
+		micromamba create --yes --quiet --prefix $(TOOLS) --override-channels --channel conda-forge $(PACKAGES) && \
+		echo "$(PACKAGES)" > $(TOOLS)/packages; \
+	fi
+
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
+
+include provider/provider.mk

@@ -1,0 +1,34 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+	cueerrors "cuelang.org/go/cue/errors"
+	cuejson "cuelang.org/go/encoding/json"
+)
+
+var emitted = sync.OnceValue(func() cue.Value {
+	return compile(parse("common.cue", "emitted.cue")).value.LookupPath(cue.ParsePath("emitted"))
+})
+
+// CheckEmitted holds the spec of a generated object, as JSON, to the schema of its kind.
+func CheckEmitted(kind string, spec []byte) error {
+	expr, err := cuejson.Extract(kind, spec)
+	if err != nil {
+		return err
+	}
+	// A context keeps what is built in it, so the data gets one that goes with this call.
+	data := cuecontext.New().BuildExpr(expr)
+	var faults []error
+	for _, fault := range cueerrors.Errors(emitted().LookupPath(cue.MakePath(cue.Str(kind))).Unify(data).Validate(cue.Concrete(true))) {
+		format, args := fault.Msg()
+		path := fault.Path()
+		faults = append(faults, fmt.Errorf("spec.%s: %.200s", strings.Join(path[min(2, len(path)):], "."), fmt.Sprintf(format, args...)))
+	}
+	return errors.Join(faults...)
+}
