@@ -65,8 +65,7 @@ var trees = sync.OnceValue(func() map[string]*Field {
 	kinds := map[string]*Field{}
 	defs := definitions()
 	for _, kind := range Kinds() {
-		def := "#" + kind
-		kinds[kind] = defs.field(kind, defs[def], []cue.Selector{cue.Def(def)})
+		kinds[kind] = defs.field(kind, defs["#"+kind])
 	}
 	return kinds
 })

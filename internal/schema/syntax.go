@@ -1,12 +1,12 @@
 package schema
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/format"
 	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/token"
 )
@@ -41,11 +41,13 @@ func doc(f *ast.Field) string {
 	return ""
 }
 
-// field builds the tree of a declaration, which path reaches in the compiled schema.
-func (s scope) field(name string, decl *ast.Field, path []cue.Selector) *Field {
+// field builds the tree of a declaration.
+func (s scope) field(name string, decl *ast.Field) *Field {
 	f := &Field{Name: name, Doc: doc(decl), Required: decl.Constraint == token.NOT}
-	f.constraint = sync.OnceValue(func() cue.Value { return inputs().value.LookupPath(cue.MakePath(path...)) })
-	s.describe(f, decl.Value, path)
+	f.constraint = sync.OnceValue(func() cue.Value {
+		return inputs().context.CompileBytes(must(format.Node(decl.Value)), cue.Scope(inputs().value))
+	})
+	s.describe(f, decl.Value)
 	annotate(f, decl.Attrs...)
 	f.Implied = f.Type == Object && decl.Constraint == token.ILLEGAL
 	if f.Want != "" || f.Definition != "" {
@@ -54,44 +56,44 @@ func (s scope) field(name string, decl *ast.Field, path []cue.Selector) *Field {
 	return f
 }
 
-func (s scope) describe(f *Field, expr ast.Expr, path []cue.Selector) {
+func (s scope) describe(f *Field, expr ast.Expr) {
 	switch e := expr.(type) {
 	case *ast.Ident:
-		s.named(f, e.Name, path)
+		s.named(f, e.Name)
 	case *ast.BasicLit:
 		if e.Kind == token.STRING {
 			f.Type, f.Enum = String, append(f.Enum, scalar(e))
 		}
 	case *ast.BinaryExpr:
-		s.describe(f, e.X, path)
-		s.describe(f, e.Y, path)
+		s.describe(f, e.X)
+		s.describe(f, e.Y)
 	case *ast.UnaryExpr:
-		s.unary(f, e, path)
+		s.unary(f, e)
 	case *ast.ListLit:
-		f.Type, f.Elem = List, s.element(e.Elts[0].(*ast.Ellipsis).Type, path, cue.AnyIndex)
+		f.Type, f.Elem = List, s.element(e.Elts[0].(*ast.Ellipsis).Type)
 	case *ast.StructLit:
 		f.Type = Object
 		for _, decl := range e.Elts {
-			s.member(f, decl, path)
+			s.member(f, decl)
 		}
 	}
 }
 
-func (s scope) named(f *Field, name string, path []cue.Selector) {
+func (s scope) named(f *Field, name string) {
 	if t, ok := map[string]Type{"string": String, "int": Integer, "number": Number, "bool": Boolean}[name]; ok {
 		f.Type = t
 	} else if def, ok := s[name]; ok {
-		s.describe(f, def.Value, path)
+		s.describe(f, def.Value)
 		annotate(f, def.Attrs...)
 		f.Definition = strings.TrimPrefix(name, "#")
 	}
 }
 
-func (s scope) unary(f *Field, e *ast.UnaryExpr, path []cue.Selector) {
+func (s scope) unary(f *Field, e *ast.UnaryExpr) {
 	switch e.Op {
 	case token.MUL:
 		f.Default = scalar(e.X)
-		s.describe(f, e.X, path)
+		s.describe(f, e.X)
 	case token.MAT:
 		f.Pattern = scalar(e.X)
 	case token.GEQ, token.GTR:
@@ -101,23 +103,23 @@ func (s scope) unary(f *Field, e *ast.UnaryExpr, path []cue.Selector) {
 	}
 }
 
-func (s scope) member(f *Field, decl ast.Decl, path []cue.Selector) {
+func (s scope) member(f *Field, decl ast.Decl) {
 	switch d := decl.(type) {
 	case *ast.Attribute:
 		annotate(f, d)
 	case *ast.EmbedDecl:
-		s.describe(f, s[d.Expr.(*ast.Ident).Name].Value, path)
+		s.describe(f, s[d.Expr.(*ast.Ident).Name].Value)
 	case *ast.Field:
 		if _, pattern := d.Label.(*ast.ListLit); pattern {
-			f.Type, f.Elem = Map, s.element(d.Value, path, cue.AnyString)
+			f.Type, f.Elem = Map, s.element(d.Value)
 			return
 		}
-		f.Fields = append(f.Fields, s.field(label(d), d, append(slices.Clip(path), cue.Str(label(d)).Optional())))
+		f.Fields = append(f.Fields, s.field(label(d), d))
 	}
 }
 
-func (s scope) element(expr ast.Expr, path []cue.Selector, step cue.Selector) *Field {
-	return s.field("", &ast.Field{Value: expr, Constraint: token.OPTION}, append(slices.Clip(path), step))
+func (s scope) element(expr ast.Expr) *Field {
+	return s.field("", &ast.Field{Value: expr, Constraint: token.OPTION})
 }
 
 func annotate(f *Field, attrs ...*ast.Attribute) {
