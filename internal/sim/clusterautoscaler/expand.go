@@ -1,0 +1,93 @@
+package clusterautoscaler
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/sim/fleet"
+)
+
+// maxNodesPerScaleUp mirrors --max-nodes-per-scaleup.
+const maxNodesPerScaleUp = 1000
+
+// option is what growing one group would do.
+type option struct {
+	group    Group
+	launches []fleet.Launch
+	pods     int
+	requests capacity.Resources
+}
+
+// Expand picks one group for pods that fit on no existing or booting node, and returns the nodes to add to it.
+// Where the real expander would draw lots, it takes the first group.
+func (a *Autoscaler) Expand(pending []*fleet.Pod) []fleet.Launch {
+	var options []option
+	for _, g := range a.groups {
+		if o := estimate(g, pending); o.pods > 0 {
+			options = append(options, o)
+		}
+	}
+	if len(options) == 0 {
+		return nil
+	}
+	return slices.MinFunc(options, func(x, y option) int {
+		for expander := range strings.SplitSeq(a.settings.Expander, ",") {
+			if order := cmp.Compare(x.rank(expander), y.rank(expander)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}).launches
+}
+
+// rank is lowest for the option that the expander prefers.
+func (o option) rank(expander string) float64 {
+	shape, nodes := o.launches[0].Shape, len(o.launches)
+	switch strings.TrimSpace(expander) {
+	case "least-waste":
+		all := shape.Capacity.Times(nodes)
+		return 2 - share(o.requests, all, capacity.CPU) - share(o.requests, all, capacity.Memory)
+	case "most-pods":
+		return -float64(o.pods)
+	case "least-nodes":
+		return float64(nodes)
+	case "priority":
+		return -float64(o.group.Priority)
+	case "price":
+		return shape.Cost * float64(nodes) / float64(o.pods)
+	}
+	return 0
+}
+
+func share(part, whole capacity.Resources, r capacity.Resource) float64 {
+	return float64(part.Get(r)) / float64(max(whole.Get(r), 1))
+}
+
+// estimate packs the pods on new nodes of the group by first fit, largest first, up to its limits.
+func estimate(g Group, pending []*fleet.Pod) option {
+	o, shape, size := option{group: g}, g.Shapes[0], g.Size
+	empty := shape.Empty()
+	pods := slices.DeleteFunc(slices.Clone(pending), func(p *fleet.Pod) bool {
+		return !p.Class.Runs[shape.Index] || !empty.Holds(p.Requests)
+	})
+	weight := func(p *fleet.Pod) float64 {
+		return share(p.Requests, shape.Allocatable, capacity.CPU) + share(p.Requests, shape.Allocatable, capacity.Memory)
+	}
+	slices.SortStableFunc(pods, func(p, q *fleet.Pod) int { return cmp.Compare(weight(q), weight(p)) })
+	var rooms []fleet.Room
+	for _, p := range pods {
+		i := slices.IndexFunc(rooms, func(r fleet.Room) bool { return r.Holds(p.Requests) })
+		if i < 0 {
+			if !g.Allows(size, shape) || len(rooms) == maxNodesPerScaleUp {
+				continue
+			}
+			size = fleet.Size{Nodes: size.Nodes + 1, Capacity: size.Capacity.Add(shape.Capacity)}
+			i, rooms, o.launches = len(rooms), append(rooms, empty), append(o.launches, fleet.Launch{Shape: shape})
+		}
+		rooms[i], o.launches[i].Pods = rooms[i].Plus(p.Requests, -1), append(o.launches[i].Pods, p)
+		o.pods, o.requests = o.pods+1, o.requests.Add(p.Requests)
+	}
+	return o
+}

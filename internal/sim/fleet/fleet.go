@@ -1,0 +1,225 @@
+// Package fleet is nodes and the pods on them, as the scheduler and both node autoscalers see them:
+// by requests and constraints, never by usage. Start at Fleet. Times are seconds on any one clock.
+package fleet
+
+import (
+	"math"
+	"slices"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
+
+// Fleet is a set of nodes.
+type Fleet struct {
+	// Nodes is in order of launch.
+	Nodes []*Node
+	// Version grows with every change, so that a controller can tell when to look again.
+	Version int
+
+	launched int
+	// smallest is a lower bound on every pod's requests; a node with less room is full.
+	smallest capacity.Resources
+	// roomier holds the nodes that gained room since the scheduler last ran.
+	roomier []*Node
+	// cursor is where the scheduler's next search starts.
+	cursor int
+}
+
+// New returns an empty fleet.
+func New() *Fleet {
+	return &Fleet{smallest: capacity.Resources{CPU: math.MaxInt64, Memory: math.MaxInt64}}
+}
+
+// Pool is the nodes that one autoscaler manages under one set of limits.
+type Pool struct {
+	Name string
+	// Shapes holds what it may launch, cheapest first.
+	Shapes []*Shape
+	// Limits counts node capacity.
+	Limits   capacity.Stated
+	MinNodes int
+	MaxNodes capacity.Amount
+	BootTime int64
+
+	// Size is what exists, booting and leaving nodes included. Leaving counts the latter.
+	Size    Size
+	Leaving int
+}
+
+// Size is a number of nodes and their capacity.
+type Size struct {
+	Nodes    int
+	Capacity capacity.Resources
+}
+
+// Allows reports whether the limits leave room for one more node on top of size.
+func (p *Pool) Allows(size Size, s *Shape) bool {
+	for r, limit := range p.Limits {
+		if r := capacity.Resource(r); limit.Set && size.Capacity.Get(r)+s.Capacity.Get(r) > limit.Value {
+			return false
+		}
+	}
+	return !p.MaxNodes.Set || int64(size.Nodes) < p.MaxNodes.Value
+}
+
+// Shape is a kind of node.
+type Shape struct {
+	// Index addresses Class.Runs.
+	Index int
+	Name  string
+	// Pool is nil for a node that no autoscaler manages.
+	Pool *Pool
+	capacity.Node
+	// Overhead is what DaemonSets take.
+	Overhead capacity.Overhead
+	// Cost ranks shapes. Price is per hour, or zero if unknown.
+	Cost, Price float64
+}
+
+// Empty returns the room on a new node.
+func (s *Shape) Empty() Room { return Room{s.Room(s.Overhead), s.MaxPods - s.Overhead.Pods} }
+
+// Room is an amount of requests and of pod slots.
+type Room struct {
+	capacity.Resources
+	Pods int
+}
+
+// Holds reports whether one more pod with these requests fits.
+func (r *Room) Holds(requests capacity.Resources) bool {
+	return requests.CPU <= r.CPU && requests.Memory <= r.Memory && r.Pods > 0
+}
+
+// Covers reports whether need fits.
+func (r Room) Covers(need Room) bool { return need.Fits(r.Resources) && need.Pods <= r.Pods }
+
+// Plus returns r with n more pods of these requests.
+func (r Room) Plus(requests capacity.Resources, n int) Room {
+	return Room{r.Add(requests.Times(n)), r.Pods + n}
+}
+
+// Class is what the pods of one workload have in common.
+type Class struct {
+	// Owner is the caller's index of the workload.
+	Owner int
+	// Runs says, for each Shape.Index, whether selectors, affinity and taints admit the pod.
+	Runs []bool
+	// DoNotDisrupt keeps Karpenter from removing the pod's node, and Unsafe the Cluster Autoscaler.
+	DoNotDisrupt, Unsafe bool
+	// System marks a kube-system pod with no disruption budget.
+	System bool
+	// Evictable reports whether disruption budgets allow an eviction now; nil means that there are none.
+	Evictable func() bool
+}
+
+// Pod is a pod that is not part of a DaemonSet.
+type Pod struct {
+	Requests capacity.Resources
+	Class    *Class
+	// Node is nil while the pod is pending.
+	Node    *Node
+	Created int64
+
+	// refused is set once no node had room, after which only nodes that gain some are tried.
+	refused bool
+}
+
+// Protected reports whether a disruption budget keeps the pod in place now.
+func (p *Pod) Protected() bool { return p.Class.Evictable != nil && !p.Class.Evictable() }
+
+// Node is one machine.
+type Node struct {
+	Free Room
+	// Ready is false while it boots. A node that is Leaving takes no pods.
+	Ready, Leaving bool
+	Shape          *Shape
+	// ID counts from 1 in order of launch.
+	ID   int
+	Pods []*Pod
+	// LastPodEvent is when a pod last came or went.
+	Launched, ReadyAt, LastPodEvent int64
+
+	roomier bool
+	// excluded is set while a Trial treats the node as gone.
+	excluded bool
+}
+
+// Launch is a node that an autoscaler wants, with the pending pods that it is for.
+type Launch struct {
+	Shape *Shape
+	Pods  []*Pod
+}
+
+// Add creates a node that boots until readyAt.
+func (f *Fleet) Add(s *Shape, now, readyAt int64) *Node {
+	f.launched++
+	n := &Node{ID: f.launched, Shape: s, Free: s.Empty(), Launched: now, ReadyAt: readyAt, LastPodEvent: readyAt}
+	f.Nodes = append(f.Nodes, n)
+	if p := s.Pool; p != nil {
+		p.Size = Size{p.Size.Nodes + 1, p.Size.Capacity.Add(s.Capacity)}
+	}
+	f.Version++
+	return n
+}
+
+// Open marks a node as booted.
+func (f *Fleet) Open(n *Node) {
+	n.Ready = true
+	f.gainedRoom(n)
+}
+
+// Cordon marks a node as leaving.
+func (f *Fleet) Cordon(n *Node) {
+	if p := n.Shape.Pool; p != nil && !n.Leaving {
+		p.Leaving++
+	}
+	n.Leaving = true
+	f.Version++
+}
+
+// Remove deletes a node that has no pods.
+func (f *Fleet) Remove(n *Node) {
+	f.Cordon(n)
+	i := slices.Index(f.Nodes, n)
+	f.Nodes = slices.Delete(f.Nodes, i, i+1)
+	if p := n.Shape.Pool; p != nil {
+		p.Size, p.Leaving = Size{p.Size.Nodes - 1, p.Size.Capacity.Sub(n.Shape.Capacity)}, p.Leaving-1
+	}
+}
+
+// Bind puts a pending pod on a node.
+func (f *Fleet) Bind(p *Pod, n *Node, now int64) {
+	p.Node, n.Pods, n.LastPodEvent = n, append(n.Pods, p), now
+	n.Free = n.Free.Plus(p.Requests, -1)
+	f.smallest = f.smallest.Min(p.Requests)
+	f.Version++
+}
+
+// Unbind takes a pod off its node.
+func (f *Fleet) Unbind(p *Pod, now int64) {
+	n := p.Node
+	i := slices.Index(n.Pods, p)
+	p.Node, n.Pods, n.LastPodEvent = nil, slices.Delete(n.Pods, i, i+1), now
+	n.Free = n.Free.Plus(p.Requests, 1)
+	f.gainedRoom(n)
+}
+
+// Resize changes the requests of a bound pod, and reports false if its node lacks the room.
+func (f *Fleet) Resize(p *Pod, requests capacity.Resources) bool {
+	n := p.Node
+	room := n.Free.Add(p.Requests)
+	if !requests.Fits(room) {
+		return false
+	}
+	p.Requests, n.Free.Resources = requests, room.Sub(requests)
+	f.smallest = f.smallest.Min(requests)
+	f.gainedRoom(n)
+	return true
+}
+
+func (f *Fleet) gainedRoom(n *Node) {
+	if !n.roomier {
+		n.roomier, f.roomier = true, append(f.roomier, n)
+	}
+	f.Version++
+}

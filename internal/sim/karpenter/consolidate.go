@@ -1,0 +1,154 @@
+package karpenter
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/towtank/towtank/internal/sim/fleet"
+)
+
+const (
+	// multiNodeCandidates is how many candidates the search for several nodes at once bisects over.
+	multiNodeCandidates = 100
+	// triesPerLoop bounds the single nodes tried in one loop; the next loop goes on from there.
+	// It stands in for the real search's running time, which also grows with the cluster.
+	triesPerLoop = 16
+	// balancedScore is the least saving per disruption that the Balanced policy accepts.
+	balancedScore = 0.5
+)
+
+type candidate struct {
+	node *fleet.Node
+	// gain is the node's price over the cost of disrupting it.
+	gain float64
+}
+
+// disruptionCost takes every pod at the default priority and deletion cost.
+func disruptionCost(n *fleet.Node) float64 { return float64(1 + len(n.Pods)) }
+
+// consolidate looks for nodes whose pods fit elsewhere or on one cheaper node: first several, then one.
+func (c *Controller) consolidate(now int64) Command {
+	fresh := len(c.round) == 0
+	if fresh {
+		c.beginRound(now)
+	}
+	if len(c.round) == 0 {
+		return Command{}
+	}
+	c.resetTrial()
+	if fresh {
+		if cmd := c.several(now); cmd.Nodes != nil {
+			c.round = nil
+			return cmd
+		}
+	}
+	for tries := 0; tries < triesPerLoop && len(c.round) > 0; {
+		n := c.round[0].node
+		c.round = c.round[1:]
+		if p := c.poolOf(n); p.allowed(Underutilized) == 0 || !p.mayDisrupt(now, n) {
+			continue
+		}
+		tries++
+		c.picked = append(c.picked[:0], n)
+		if replacement, ok := c.simulate(c.picked); ok {
+			if len(c.candidates) <= triesPerLoop {
+				c.round = nil
+			}
+			return Command{Underutilized, []*fleet.Node{n}, replacement}
+		}
+	}
+	return Command{}
+}
+
+func (c *Controller) beginRound(now int64) {
+	c.candidates = c.candidates[:0]
+	for _, p := range c.pools {
+		if p.Policy == WhenEmpty || p.allowed(Underutilized) == 0 {
+			continue
+		}
+		for _, n := range c.fleet.Nodes {
+			if n.Shape.Pool == p.Pool && len(n.Pods) > 0 && n.Ready && !n.Leaving && p.quietAt(n) <= now {
+				c.candidates = append(c.candidates, candidate{n, n.Shape.Cost / disruptionCost(n)})
+			}
+		}
+	}
+	slices.SortFunc(c.candidates, func(a, b candidate) int {
+		if a.gain != b.gain {
+			return cmp.Compare(b.gain, a.gain)
+		}
+		return a.node.ID - b.node.ID
+	})
+	c.round = c.candidates
+}
+
+// several bisects for the longest run of the best candidates that can go together.
+func (c *Controller) several(now int64) (best Command) {
+	c.picked = c.picked[:0]
+	for _, k := range c.candidates {
+		if c.poolOf(k.node).mayDisrupt(now, k.node) {
+			if c.picked = append(c.picked, k.node); len(c.picked) == multiNodeCandidates {
+				break
+			}
+		}
+	}
+	nodes := c.withinBudget(c.picked, Underutilized)
+	for low, high := 2, len(nodes); low <= high; {
+		mid := (low + high) / 2
+		if replacement, ok := c.simulate(nodes[:mid]); ok {
+			best, low = Command{Underutilized, slices.Clone(nodes[:mid]), replacement}, mid+1
+		} else {
+			high = mid - 1
+		}
+	}
+	return best
+}
+
+func (c *Controller) resetTrial() {
+	c.trial.Reset(c.fleet, nil, func(n *fleet.Node) bool { return n.Ready })
+}
+
+// simulate reports whether the nodes' pods fit on the others, with at most one strictly cheaper new node.
+func (c *Controller) simulate(nodes []*fleet.Node) (replacement *fleet.Shape, ok bool) {
+	var price, weight float64
+	c.moving = c.moving[:0]
+	for _, n := range nodes {
+		price, weight = price+n.Shape.Cost, weight+disruptionCost(n)
+		c.moving = append(c.moving, n.Pods...)
+		c.trial.Exclude(n, true)
+	}
+	slices.SortFunc(c.moving, fleet.LargestFirst)
+	replacement, ok = c.rehouse(price)
+	c.trial.Undo(0)
+	for _, n := range nodes {
+		c.trial.Exclude(n, false)
+	}
+	if replacement != nil {
+		price -= replacement.Cost
+		// Keeping one of several nodes is a smaller step than replacing them all by its like.
+		ok = len(nodes) == 1 || !slices.ContainsFunc(nodes, func(n *fleet.Node) bool { return n.Shape == replacement })
+	}
+	if p := c.poolOf(nodes[0]); ok && p.Policy == Balanced {
+		ok = (price/p.cost)/(weight/p.weight) >= balancedScore
+	}
+	return replacement, ok
+}
+
+func (c *Controller) rehouse(price float64) (*fleet.Shape, bool) {
+	k := &c.replacement
+	k.pods = k.pods[:0]
+	for _, p := range c.moving {
+		switch {
+		case c.trial.Place(p) != nil:
+		case len(k.pods) > 0:
+			if !k.add(p) {
+				return nil, false
+			}
+		case !slices.ContainsFunc(c.pools, func(in *pool) bool { return k.open(p, in, in.Size, price) }):
+			return nil, false
+		}
+	}
+	if len(k.pods) == 0 {
+		return nil, true
+	}
+	return k.options[0], true
+}

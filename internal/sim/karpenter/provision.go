@@ -1,0 +1,100 @@
+package karpenter
+
+import (
+	"slices"
+
+	"github.com/towtank/towtank/internal/sim/fleet"
+)
+
+// claim is a node in planning: its pods, and the shapes that still hold them all, cheapest first.
+type claim struct {
+	pods    []*fleet.Pod
+	need    fleet.Room
+	options []*fleet.Shape
+	// most is the largest room of any option, for a quick refusal.
+	most fleet.Room
+}
+
+// add takes the pod if some option holds it as well.
+func (c *claim) add(p *fleet.Pod) bool {
+	need := c.need.Plus(p.Requests, 1)
+	unfit := func(s *fleet.Shape) bool { return !p.Class.Runs[s.Index] || !s.Empty().Covers(need) }
+	if len(c.pods) > 0 && !c.most.Covers(need) || !slices.ContainsFunc(c.options, func(s *fleet.Shape) bool { return !unfit(s) }) {
+		return false
+	}
+	c.pods, c.need, c.options, c.most = append(c.pods, p), need, slices.DeleteFunc(c.options, unfit), fleet.Room{}
+	for _, s := range c.options {
+		room := s.Empty()
+		c.most = fleet.Room{Resources: c.most.Max(room.Resources), Pods: max(c.most.Pods, room.Pods)}
+	}
+	return true
+}
+
+// open starts a claim for the pod in a pool of the given size, reusing the claim's memory.
+func (c *claim) open(p *fleet.Pod, in *pool, size fleet.Size, below float64) bool {
+	*c = claim{pods: c.pods[:0], options: c.options[:0]}
+	for _, s := range in.Shapes {
+		if (below == 0 || s.Cost < below) && in.Allows(size, s) {
+			c.options = append(c.options, s)
+		}
+	}
+	return c.add(p)
+}
+
+// Provision plans one batch of nodes for pods that fit on no existing or booting node. A batch is
+// charged against the limits at each node's largest option, so call it again while it launches something.
+func (c *Controller) Provision(pending []*fleet.Pod) []fleet.Launch {
+	pending = slices.Clone(pending)
+	slices.SortStableFunc(pending, fleet.LargestFirst)
+	sizes := make([]fleet.Size, len(c.pools))
+	for i, p := range c.pools {
+		sizes[i] = p.Size
+	}
+	var claims []*claim
+	var refused *fleet.Pod
+	for _, p := range pending {
+		if refused != nil && fleet.Alike(p, refused) || join(claims, p) {
+			continue
+		}
+		if k := c.newClaim(p, sizes); k != nil {
+			claims = slices.Insert(claims, 0, k)
+		} else {
+			refused = p
+		}
+	}
+	launches := make([]fleet.Launch, len(claims))
+	for i, k := range claims {
+		launches[len(claims)-1-i] = fleet.Launch{Shape: k.options[0], Pods: k.pods}
+	}
+	return launches
+}
+
+// join adds the pod to the claim with the fewest pods that holds it, and keeps the claims in that order.
+func join(claims []*claim, p *fleet.Pod) bool {
+	for i, k := range claims {
+		if !k.add(p) {
+			continue
+		}
+		for ; i+1 < len(claims) && len(claims[i+1].pods) < len(k.pods); i++ {
+			claims[i], claims[i+1] = claims[i+1], k
+		}
+		return true
+	}
+	return false
+}
+
+func (c *Controller) newClaim(p *fleet.Pod, sizes []fleet.Size) *claim {
+	k := &claim{}
+	for i, in := range c.pools {
+		if !k.open(p, in, sizes[i], 0) {
+			continue
+		}
+		largest := k.options[0].Capacity
+		for _, s := range k.options {
+			largest = largest.Max(s.Capacity)
+		}
+		sizes[i] = fleet.Size{Nodes: sizes[i].Nodes + 1, Capacity: sizes[i].Capacity.Add(largest)}
+		return k
+	}
+	return nil
+}
