@@ -36,6 +36,11 @@ type Cluster struct {
 
 	// Gaps lists what could not be read or is not modelled, such as a ${VAR} or topology spread.
 	Gaps []finding.Gap
+
+	byID       map[finding.Object]*Object
+	workloads  map[finding.Object]*Workload
+	namespaces map[string]*Namespace
+	delivery   *delivery
 }
 
 // Object is what every resolved object has.
@@ -49,9 +54,20 @@ type Object struct {
 	Created int64
 	// Live is set for an object dumped from a cluster, whose fields were not all declared.
 	Live bool
+	// Unresolved marks an object with a placeholder where a count or an amount belongs, and the target of such a scaler.
+	// A workload stays in its list; any other such object is among Cluster.Others.
+	Unresolved bool
+	// Unquoted leads to each number or boolean, such as a bare Off, that stands where the API server wants text.
+	// The field holds the text as written.
+	Unquoted [][]string
 	// Doc gives the line of a field: Doc.At("spec", "maxReplicas").
 	Doc *source.Document
+
+	// owner is the controller in its ownerReferences.
+	owner Ref
 }
+
+func (o *Object) object() *Object { return o }
 
 // Generated reports whether towtank wrote the object.
 func (o *Object) Generated() bool { return o.Labels[ManagedByLabel] == ManagedByValue }
@@ -61,4 +77,23 @@ type Ref struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
 	Name       string `json:"name"`
+}
+
+// Lookup finds an object of any kind, or returns nil.
+func (c *Cluster) Lookup(id finding.Object) *Object { return c.byID[id] }
+
+// Workload finds a workload, or returns nil.
+func (c *Cluster) Workload(id finding.Object) *Workload { return c.workloads[id] }
+
+// Namespace finds a namespace that some input is in or declares, or returns nil.
+func (c *Cluster) Namespace(name string) *Namespace { return c.namespaces[name] }
+
+// Pool finds a pool, or returns nil.
+func (c *Cluster) Pool(name string) *Pool {
+	for _, p := range c.Pools {
+		if p.ID.Name == name {
+			return p
+		}
+	}
+	return nil
 }

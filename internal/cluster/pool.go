@@ -31,6 +31,11 @@ type Pool struct {
 	BootTime int64
 	// Workloads holds those that prefer this pool, without DaemonSets.
 	Workloads []*Workload
+
+	// labels holds what is known of its nodes' labels whatever their shape.
+	labels nodeLabels
+	// rank orders pools of equal weight.
+	rank int
 }
 
 // Shape is a kind of node.
@@ -40,6 +45,9 @@ type Shape struct {
 	// DaemonSets holds those that run on it, and Overhead what they take.
 	DaemonSets []*Workload
 	Overhead   capacity.Overhead
+
+	labels nodeLabels
+	taints []corev1.Taint
 }
 
 // Node is a node from a cluster dump.

@@ -3,6 +3,7 @@ package cluster
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // HPA is a HorizontalPodAutoscaler of any API version.
@@ -156,4 +157,24 @@ type Recommendation struct {
 type Checkpoint struct {
 	Object
 	ContainerName string
+	Status        CheckpointStatus
+
+	vpa string
+}
+
+// CheckpointStatus is the recommender's saved history of one container.
+type CheckpointStatus struct {
+	Version           string              `json:"version"`
+	FirstSampleStart  metav1.Time         `json:"firstSampleStart"`
+	LastSampleStart   metav1.Time         `json:"lastSampleStart"`
+	TotalSamplesCount int                 `json:"totalSamplesCount"`
+	CPUHistogram      CheckpointHistogram `json:"cpuHistogram"`
+	MemoryHistogram   CheckpointHistogram `json:"memoryHistogram"`
+}
+
+// CheckpointHistogram is a saved histogram; BucketWeights has the bucket's index as its key.
+type CheckpointHistogram struct {
+	ReferenceTimestamp metav1.Time    `json:"referenceTimestamp"`
+	TotalWeight        float64        `json:"totalWeight"`
+	BucketWeights      map[int]uint32 `json:"bucketWeights"`
 }

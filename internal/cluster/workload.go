@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/towtank/towtank/internal/capacity"
-	"github.com/towtank/towtank/internal/finding"
 )
 
 // Workload is an object that makes pods.
@@ -31,8 +30,8 @@ type Workload struct {
 	ReadyAfter int64
 	// LocalStorage marks a hostPath or a disk-backed emptyDir that is not declared safe to evict.
 	LocalStorage bool
-	// Unresolved marks a workload with a placeholder where a count or an amount belongs.
-	Unresolved bool
+	// PriorityClass is the pods' priorityClassName.
+	PriorityClass string
 
 	HPAs          []*HPA
 	ScaledObjects []*ScaledObject
@@ -43,6 +42,12 @@ type Workload struct {
 	Budgets []*Budget
 	// Pools holds those whose labels and taints admit its pods, the preferred one first.
 	Pools []*Pool
+
+	// parallelism is a Job's count of pods.
+	parallelism *int32
+	// template names the Deployment from which an Argo Rollout takes its pods.
+	template              *Ref
+	hostNetwork, deadline bool
 }
 
 // Container is what a container has besides its admitted amounts.
@@ -84,6 +89,10 @@ type Namespace struct {
 	LimitRanges []*LimitRange
 	Quotas      []*Quota
 	Workloads   []*Workload
+
+	// declared is set where its object is among the inputs.
+	declared bool
+	byLabel  map[label][]*Workload
 }
 
 // LimitRange is a LimitRange object.
@@ -98,6 +107,8 @@ type Quota struct {
 	Hard capacity.Quota
 	// Workloads holds those that its scopes cover.
 	Workloads []*Workload
+
+	scopes []corev1.ScopedResourceSelectorRequirement
 }
 
 // Budget is a PodDisruptionBudget.
@@ -106,21 +117,4 @@ type Budget struct {
 	MinAvailable, MaxUnavailable *intstr.IntOrString
 	Selector                     *metav1.LabelSelector
 	Workloads                    []*Workload
-}
-
-// Deployer is a Flux Kustomization or HelmRelease, or an Argo CD Application.
-type Deployer struct {
-	Object
-	// Interval is the time in seconds after which it undoes a change, or 0 if only a sync does.
-	Interval int64
-	Ignore   []IgnoreRule
-}
-
-// IgnoreRule keeps a deployer from restoring some fields.
-type IgnoreRule struct {
-	// Target holds patterns for Flux and plain names for Argo CD; an empty one matches all.
-	Target finding.Object
-	Group  string
-	// Paths are JSON Pointers.
-	Paths []string
 }

@@ -103,7 +103,11 @@ func (d *decoder) decodeChild(step string, v value, to reflect.Value) bool {
 
 // fill sets to, or else returns what it takes.
 func (d *decoder) fill(v value, to reflect.Value) (want string) {
-	if _, custom := to.Addr().Interface().(json.Unmarshaler); !custom {
+	_, custom := to.Addr().Interface().(json.Unmarshaler)
+	if custom && hugeExponent(v.text()) {
+		return describe(to)
+	}
+	if numberKeys := to.Kind() == reflect.Map && to.Type().Key().Kind() != reflect.String; !custom && !numberKeys {
 		switch to.Kind() {
 		case reflect.Struct, reflect.Map:
 			return d.fillMapping(v, to)
@@ -157,6 +161,16 @@ func (d *decoder) fillMapping(v value, to reflect.Value) (want string) {
 	return ""
 }
 
+// hugeExponent spots a quantity such as 1e999999999, which its parser would take minutes to expand.
+func hugeExponent(text string) bool {
+	at := strings.LastIndexAny(text, "eE")
+	if at < 0 {
+		return false
+	}
+	exponent, err := strconv.Atoi(text[at+1:])
+	return err == nil && max(exponent, -exponent) > 100
+}
+
 func describe(to reflect.Value) string {
 	switch name := to.Type().Name(); {
 	case name == "Quantity":
@@ -174,7 +188,7 @@ func describe(to reflect.Value) string {
 	case to.CanFloat():
 		return "a number"
 	default:
-		return "a valid " + name
+		return "well-formed"
 	}
 }
 

@@ -59,6 +59,9 @@ func (d *Document) Has(path ...string) bool { return d.root.find(path...).exists
 // Text returns a scalar field as written, or "" for any other or a missing one.
 func (d *Document) Text(path ...string) string { return d.root.find(path...).text() }
 
+// Len counts the entries of a list or mapping.
+func (d *Document) Len(path ...string) int { return d.root.find(path...).len() }
+
 // BareBool reports whether kubectl reads a field as a boolean, as it does an unquoted Off.
 func (d *Document) BareBool(path ...string) bool {
 	v := d.root.find(path...)

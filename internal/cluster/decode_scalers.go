@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
+
+// decidingKey matches the keys of a trigger's metadata that decide a count, as against those that say where to connect.
+var decidingKey = regexp.MustCompile(`^(start|end|timezone|desiredReplicas|containerName|type|value)$|^(activation|target)|([tT]hreshold|Length|Count)$`)
+
+func (r *reader) readScaledObject() item {
+	s := &ScaledObject{Object: r.meta}
+	r.read(&s.Spec, "spec")
+	for i, t := range s.Spec.Triggers {
+		path := []string{"spec", "triggers", strconv.Itoa(i)}
+		r.needText(join(path, "type")...)
+		r.needText(join(path, "metricType")...)
+		for key, value := range t.Metadata {
+			if Placeholder(value) && decidingKey.MatchString(key) {
+				r.needText(join(path, "metadata", key)...)
+			}
+		}
+	}
+	return s
+}
+
+func (r *reader) readCronHPA() item {
+	c := &CronHPA{Object: r.meta}
+	r.read(&c.Spec, "spec")
+	for i := range c.Spec.Jobs {
+		r.needText("spec", "jobs", strconv.Itoa(i), "schedule")
+	}
+	for i := range c.Spec.ExcludeDates {
+		r.needText("spec", "excludeDates", strconv.Itoa(i))
+	}
+	return c
+}
+
+func (r *reader) readVPA() item {
+	v := &VPA{Object: r.meta}
+	r.read(&v.Spec, "spec")
+	r.read(&v.Recommendations, "status", "recommendation", "containerRecommendations")
+	r.needText("spec", "updatePolicy", "updateMode")
+	for i := range v.Spec.ResourcePolicy.ContainerPolicies {
+		for _, field := range []string{"containerName", "mode", "controlledValues"} {
+			r.needText("spec", "resourcePolicy", "containerPolicies", strconv.Itoa(i), field)
+		}
+	}
+	return v
+}
+
+func (r *reader) readCheckpoint() item {
+	c := &Checkpoint{Object: r.meta, ContainerName: r.doc.Text("spec", "containerName"), vpa: r.doc.Text("spec", "vpaObjectName")}
+	r.read(&c.Status, "status")
+	return c
+}
+
+func (r *reader) readBudget() item {
+	b := &Budget{Object: r.meta, MinAvailable: r.readCount("spec", "minAvailable"), MaxUnavailable: r.readCount("spec", "maxUnavailable")}
+	r.read(&b.Selector, "spec", "selector")
+	if b.Selector == nil {
+		return b
+	}
+	if _, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: b.Selector.MatchExpressions}); err != nil {
+		r.malformed("a valid label selector", err.Error(), "spec", "selector", "matchExpressions")
+	}
+	// An empty selector takes every pod in policy/v1, and took none before.
+	if b.Selector.Size() == 0 && strings.HasSuffix(r.doc.APIVersion, "beta1") {
+		b.Selector = nil
+	}
+	return b
+}
+
+func (r *reader) readLimitRange() item {
+	var spec corev1.LimitRangeSpec
+	r.read(&spec, "spec")
+	return &LimitRange{Object: r.meta, LimitRange: capacity.LimitRangeFromSpec(&spec)}
+}
+
+func (r *reader) readQuota() item {
+	var spec corev1.ResourceQuotaSpec
+	r.read(&spec, "spec")
+	q := &Quota{Object: r.meta, Hard: capacity.QuotaFromList(spec.Hard)}
+	for _, scope := range spec.Scopes {
+		q.scopes = append(q.scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists})
+	}
+	if spec.ScopeSelector != nil {
+		q.scopes = append(q.scopes, spec.ScopeSelector.MatchExpressions...)
+	}
+	for _, scope := range q.scopes {
+		if scope.ScopeName == corev1.ResourceQuotaScopeCrossNamespacePodAffinity {
+			r.gap("the scope %s is not modelled, so the quota is taken to cover no pod", scope.ScopeName)
+		}
+	}
+	return q
+}

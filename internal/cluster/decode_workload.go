@@ -1,0 +1,232 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
+
+// podTemplate holds the fields of a pod that bear on scaling, so that a fault in another does not stop a run.
+type podTemplate struct {
+	Metadata NodeMetadata `json:"metadata"`
+	Spec     struct {
+		Containers     []podContainer               `json:"containers"`
+		InitContainers []podContainer               `json:"initContainers"`
+		Resources      *corev1.ResourceRequirements `json:"resources"`
+		Overhead       corev1.ResourceList          `json:"overhead"`
+		NodeSelector   map[string]string            `json:"nodeSelector"`
+		Tolerations    []corev1.Toleration          `json:"tolerations"`
+		PriorityClass  string                       `json:"priorityClassName"`
+		Affinity       struct {
+			Node struct {
+				Required *corev1.NodeSelector `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+			} `json:"nodeAffinity"`
+		} `json:"affinity"`
+		Spread []struct {
+			WhenUnsatisfiable string `json:"whenUnsatisfiable"`
+		} `json:"topologySpreadConstraints"`
+		Volumes []struct {
+			Name     string    `json:"name"`
+			HostPath *struct{} `json:"hostPath"`
+			EmptyDir *struct {
+				Medium string `json:"medium"`
+			} `json:"emptyDir"`
+		} `json:"volumes"`
+	} `json:"spec"`
+}
+
+type podContainer struct {
+	Name          string                         `json:"name"`
+	Resources     corev1.ResourceRequirements    `json:"resources"`
+	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
+	ResizePolicy  []corev1.ContainerResizePolicy `json:"resizePolicy"`
+	Readiness     *probe                         `json:"readinessProbe"`
+	Startup       *probe                         `json:"startupProbe"`
+}
+
+type probe struct {
+	InitialDelay     int32 `json:"initialDelaySeconds"`
+	Period           int32 `json:"periodSeconds"`
+	SuccessThreshold int32 `json:"successThreshold"`
+}
+
+// delay is the earliest second at which the probe can have passed.
+func (p *probe) delay() int64 {
+	if p == nil {
+		return 0
+	}
+	const defaultPeriod = 10
+	return int64(p.InitialDelay) + int64(max(p.SuccessThreshold-1, 0))*int64(cmp.Or(p.Period, defaultPeriod))
+}
+
+// readWorkload reads any kind with a pod template; the rest are known by identity only.
+func (r *reader) readWorkload() item {
+	kind, spec := r.meta.ID.Kind, []string{"spec"}
+	if kind == "CronJob" {
+		spec = []string{"spec", "jobTemplate", "spec"}
+	}
+	template := join(spec, "template")
+	if kind == "Pod" {
+		template = nil
+	}
+	borrows := kind == "Rollout" && r.doc.Has("spec", "workloadRef")
+	if r.doc.Len(join(template, "spec", "containers")...) == 0 && !borrows || r.finished() {
+		return new(r.meta)
+	}
+	w := &Workload{Object: r.meta}
+	if kind == "Pod" && w.owner.Name != "" {
+		// Its controller's template stands for it.
+		return new(r.meta)
+	}
+	if kind == "Job" || kind == "CronJob" {
+		r.read(&w.parallelism, join(spec, "parallelism")...)
+	} else {
+		r.read(&w.Replicas, "spec", "replicas")
+		w.ReplicasNull = r.doc.Has("spec", "replicas") && r.doc.Text("spec", "replicas") == ""
+	}
+	r.read(&w.template, "spec", "workloadRef")
+	r.readPod(w, template)
+	r.readSelector(w)
+	r.readRollout(w)
+	if builtIn := slices.Contains([]string{"", "apps", "batch", "extensions"}, w.Group); !builtIn && len(r.problems) > 0 {
+		// A custom kind may give these fields another meaning.
+		r.gap("its pod template could not be read: %s %s", r.problems[0].Field, r.problems[0].Message)
+		r.problems = nil
+		return new(r.meta)
+	}
+	return w
+}
+
+// finished reports whether a dumped Pod or Job has ended.
+func (r *reader) finished() bool {
+	phase := r.doc.Text("status", "phase")
+	return r.meta.ID.Kind == "Pod" && (phase == "Succeeded" || phase == "Failed") ||
+		r.meta.ID.Kind == "Job" && r.doc.Text("status", "completionTime") != ""
+}
+
+func (r *reader) readSelector(w *Workload) {
+	if r.doc.Has("spec", "selector", "matchLabels") || r.doc.Has("spec", "selector", "matchExpressions") {
+		r.read(&w.Selector, "spec", "selector")
+		return
+	}
+	// A ReplicationController has plain labels, and the old API versions default to the template's.
+	var labels map[string]string
+	if r.doc.DecodeAt(&labels, "spec", "selector"); len(labels) == 0 {
+		labels = w.PodLabels
+	}
+	if len(labels) > 0 && w.Scalable() {
+		w.Selector = &metav1.LabelSelector{MatchLabels: labels}
+	}
+}
+
+func (r *reader) readRollout(w *Workload) {
+	quarter := intstr.FromString("25%")
+	w.Rollout = Rollout{MaxUnavailable: intstr.FromInt32(1)}
+	path := []string{"spec", "updateStrategy", "rollingUpdate"}
+	switch w.ID.Kind {
+	case "Deployment", "DeploymentConfig":
+		w.Rollout = Rollout{MaxSurge: quarter, MaxUnavailable: quarter, Recreate: r.doc.Text("spec", "strategy", "type") == "Recreate"}
+		path = []string{"spec", "strategy", "rollingUpdate"}
+	case "Rollout":
+		w.Rollout = Rollout{MaxSurge: quarter, MaxUnavailable: quarter}
+		if r.doc.Has("spec", "strategy", "blueGreen") {
+			w.Rollout = Rollout{MaxSurge: intstr.FromString("100%")}
+		}
+		path = []string{"spec", "strategy", "canary"}
+	}
+	if surge := r.readCount(join(path, "maxSurge")...); surge != nil {
+		w.Rollout.MaxSurge = *surge
+	}
+	if unavailable := r.readCount(join(path, "maxUnavailable")...); unavailable != nil {
+		w.Rollout.MaxUnavailable = *unavailable
+	}
+	r.read(&w.Rollout.MinReadySeconds, "spec", "minReadySeconds")
+}
+
+// readCount reads a number of pods or a percentage.
+func (r *reader) readCount(path ...string) (count *intstr.IntOrString) {
+	r.read(&count, path...)
+	if count == nil {
+		return nil
+	}
+	if n, err := intstr.GetScaledValueFromIntOrPercent(count, 100, true); err != nil || n < 0 {
+		r.malformed("a whole number without quotes, or a percentage such as 25%", count.String(), path...)
+		return nil
+	}
+	return count
+}
+
+func (r *reader) readPod(w *Workload, path []string) {
+	var t podTemplate
+	r.read(&t, path...)
+	path = join(path, "spec")
+	w.PodLabels, w.PodAnnotations, w.PriorityClass = t.Metadata.Labels, t.Metadata.Annotations, t.Spec.PriorityClass
+	w.hostNetwork = r.doc.Text(join(path, "hostNetwork")...) == "true"
+	w.deadline = r.doc.Text(join(path, "activeDeadlineSeconds")...) != ""
+
+	pod := corev1.PodSpec{Resources: t.Spec.Resources, Overhead: t.Spec.Overhead}
+	pod.Containers = r.readContainers(w, t.Spec.Containers, join(path, "containers"))
+	pod.InitContainers = r.readContainers(w, t.Spec.InitContainers, join(path, "initContainers"))
+	w.Pod = capacity.PodFromSpec(&pod)
+
+	w.Placement = Placement{NodeSelector: t.Spec.NodeSelector, Affinity: t.Spec.Affinity.Node.Required, Tolerations: t.Spec.Tolerations}
+	if slices.ContainsFunc(w.Placement.words(), Placeholder) {
+		r.gap("its node selector, affinity or tolerations hold a placeholder, so it is taken to run on any node")
+		w.Placement = Placement{Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}}
+	}
+	for _, s := range t.Spec.Spread {
+		if s.WhenUnsatisfiable != string(corev1.ScheduleAnyway) {
+			r.gap("topology spread is not modelled, so its pods may need more nodes than are counted")
+		}
+	}
+	for _, kind := range []string{"podAffinity", "podAntiAffinity"} {
+		if r.doc.Len(join(path, "affinity", kind, "requiredDuringSchedulingIgnoredDuringExecution")...) > 0 {
+			r.gap("required %s is not modelled, so its pods may need more nodes than are counted", kind)
+		}
+	}
+	safe := strings.Split(w.PodAnnotations["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"], ",")
+	for _, v := range t.Spec.Volumes {
+		local := v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium != string(corev1.StorageMediumMemory)
+		w.LocalStorage = w.LocalStorage || local && !slices.Contains(safe, v.Name)
+	}
+	w.LocalStorage = w.LocalStorage && w.PodAnnotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] != "true"
+}
+
+func (r *reader) readContainers(w *Workload, written []podContainer, path []string) []corev1.Container {
+	containers := make([]corev1.Container, len(written))
+	for i, c := range written {
+		containers[i] = corev1.Container{Resources: c.Resources, RestartPolicy: c.RestartPolicy}
+		container := Container{Name: c.Name, Written: c.Resources, Probed: c.Readiness != nil || c.Startup != nil, Path: join(path, strconv.Itoa(i))}
+		for _, policy := range c.ResizePolicy {
+			if resource, ok := capacity.ParseResource(policy.ResourceName); ok {
+				container.RestartOnResize[resource] = policy.RestartPolicy == corev1.RestartContainer
+			}
+		}
+		r.checkAmounts(c.Resources.Requests, container.Path, "requests")
+		r.checkAmounts(c.Resources.Limits, container.Path, "limits")
+		w.Containers = append(w.Containers, container)
+		w.ReadyAfter = max(w.ReadyAfter, c.Readiness.delay(), c.Startup.delay())
+	}
+	return containers
+}
+
+func (r *reader) checkAmounts(amounts corev1.ResourceList, container []string, side string) {
+	for name, amount := range amounts {
+		if amount.Sign() < 0 {
+			r.malformed("at least 0", amount.String(), join(container, "resources", side, string(name))...)
+		}
+		if strings.Contains(string(name), "/") {
+			r.gap("the resource %s is not modelled, so its pods are placed by CPU and memory alone", name)
+		}
+	}
+}
+
+// join returns a longer path that shares nothing with the first.
+func join(path []string, more ...string) []string { return slices.Concat(path, more) }

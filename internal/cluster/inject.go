@@ -1,0 +1,146 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// The containers that the meshes inject.
+const (
+	istioProxy   = "istio-proxy"
+	linkerdProxy = "linkerd-proxy"
+)
+
+// inject adds the containers that webhooks would.
+func (c *Cluster) inject(w *Workload) {
+	// Istio's global.proxy.resources; Linkerd sets none.
+	istio := capacity.Container{
+		Requests: capacity.Stated{capacity.Of(100), capacity.Of(128 * capacity.MiB)},
+		Limits:   capacity.Stated{capacity.Of(2000), capacity.Of(capacity.GiB)},
+	}
+	var linkerd capacity.Container
+	inIstio, inLinkerd := w.istioInjects(), w.linkerdInjects()
+	for _, s := range c.Platform.Spec.Sidecars {
+		amounts := capacity.Container{Requests: s.Resources.Requests.Stated(), Limits: s.Resources.Limits.Stated()}
+		scoped := len(s.Namespaces)+len(s.Selector) > 0
+		switch {
+		case s.Name == istioProxy:
+			istio, inIstio = amounts, inIstio || scoped && w.takes(s) && !w.declinesIstio()
+		case s.Name == linkerdProxy:
+			linkerd, inLinkerd = amounts, inLinkerd || scoped && w.takes(s) && w.PodAnnotations["linkerd.io/inject"] != "disabled"
+		case w.takes(s):
+			w.addContainer(s.Name, "platform", amounts)
+		}
+	}
+	if inIstio {
+		// Any one of these annotations replaces all four defaults.
+		const prefix = "sidecar.istio.io/proxy"
+		stated := capacity.Container{
+			Requests: c.annotatedAmounts(w, nil, prefix+"CPU", prefix+"Memory"),
+			Limits:   c.annotatedAmounts(w, nil, prefix+"CPULimit", prefix+"MemoryLimit"),
+		}
+		if stated.Requests.Any() || stated.Limits.Any() {
+			istio = stated
+		}
+		if w.PodAnnotations["sidecar.istio.io/nativeSidecar"] == "true" {
+			istio.Role = capacity.Sidecar
+		}
+		w.addContainer(istioProxy, "istio", istio)
+	}
+	if inLinkerd {
+		const prefix = "config.linkerd.io/proxy-"
+		inherited := w.Namespace.Annotations
+		linkerd.Requests = c.annotatedAmounts(w, inherited, prefix+"cpu-request", prefix+"memory-request").Or(linkerd.Requests)
+		linkerd.Limits = c.annotatedAmounts(w, inherited, prefix+"cpu-limit", prefix+"memory-limit").Or(linkerd.Limits)
+		for _, stage := range []string{"config.alpha", "config.beta", "config"} {
+			if key := stage + ".linkerd.io/proxy-enable-native-sidecar"; cmp.Or(w.PodAnnotations[key], inherited[key]) == "true" {
+				linkerd.Role = capacity.Sidecar
+			}
+		}
+		w.addContainer(linkerdProxy, "linkerd", linkerd)
+	}
+}
+
+func (w *Workload) takes(s spec.Sidecar) bool {
+	for key, value := range s.Selector {
+		if w.PodLabels[key] != value && w.PodAnnotations[key] != value {
+			return false
+		}
+	}
+	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, w.ID.Namespace)
+}
+
+const istioInject = "sidecar.istio.io/inject"
+
+func (w *Workload) declinesIstio() bool {
+	return w.hostNetwork || w.Namespace.Labels["istio-injection"] == "disabled" ||
+		cmp.Or(w.PodLabels[istioInject], w.PodAnnotations[istioInject]) == "false"
+}
+
+func (w *Workload) istioInjects() bool {
+	ns := w.Namespace
+	// The annotation works only in a namespace that is enabled, which one outside the inputs is then taken to be.
+	return !w.declinesIstio() && (ns.Labels["istio-injection"] == "enabled" || ns.Labels["istio.io/rev"] != "" ||
+		w.PodLabels[istioInject] == "true" || w.PodLabels["istio.io/rev"] != "" || !ns.declared && w.PodAnnotations[istioInject] == "true")
+}
+
+func (w *Workload) linkerdInjects() bool {
+	const key = "linkerd.io/inject"
+	mode := cmp.Or(w.PodAnnotations[key], w.Namespace.Annotations[key])
+	return !w.hostNetwork && (mode == "enabled" || mode == "ingress")
+}
+
+// annotatedAmounts reads CPU and memory from two annotations of the pod, or else of inherited.
+func (c *Cluster) annotatedAmounts(w *Workload, inherited map[string]string, cpu, memory string) (amounts capacity.Stated) {
+	for r, key := range [capacity.NumResources]string{cpu, memory} {
+		text := cmp.Or(w.PodAnnotations[key], inherited[key])
+		if text == "" {
+			continue
+		}
+		if q, err := resource.ParseQuantity(text); err == nil && q.Sign() >= 0 {
+			amounts[r] = capacity.Of(capacity.Resource(r).Value(q))
+			continue
+		}
+		w.Unresolved = true
+		c.Gaps = append(c.Gaps, finding.Gap{Object: w.ID, Reason: fmt.Sprintf("the annotation %s is %.60q, which is not a quantity, so its proxy's size is not known", key, text)})
+	}
+	return amounts
+}
+
+func (w *Workload) addContainer(name, by string, amounts capacity.Container) {
+	if i := w.Container(name); i >= 0 {
+		// Istio merges its template into a container of this name; the others leave one alone.
+		if own := &w.Pod.Containers[i]; by == "istio" && !w.Live {
+			own.Requests, own.Limits = own.Requests.Or(amounts.Requests), own.Limits.Or(amounts.Limits)
+		}
+		return
+	}
+	if len(w.Containers) == 0 {
+		return
+	}
+	// It points to the metadata of the pod, where its annotations go.
+	first := w.Containers[0].Path
+	w.Containers = append(w.Containers, Container{
+		Name: name, InjectedBy: by, Path: join(first[:len(first)-3], "metadata", "annotations"),
+		Written: corev1.ResourceRequirements{Requests: resourceList(amounts.Requests), Limits: resourceList(amounts.Limits)},
+	})
+	w.Pod.Containers = append(w.Pod.Containers, amounts)
+}
+
+func resourceList(amounts capacity.Stated) corev1.ResourceList {
+	list := make(corev1.ResourceList)
+	for r := range capacity.NumResources {
+		if amounts[r].Set {
+			list[r.Name()] = r.Quantity(amounts[r].Value)
+		}
+	}
+	return list
+}

@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// land gives a namespace to each object that needs one. It is its deployer's;
+// else the one in which the other halves of its folder's scaler and target
+// pairs are, if they agree; else `default`.
+func land(all []placed, d *delivery, plan *Plan) {
+	var homeless []*Object
+	for _, e := range all {
+		o := e.value.object()
+		if clusterScoped(e.value) {
+			o.ID.Namespace = ""
+			continue
+		}
+		if by := d.byPath(o); len(by) == 1 && by[0].namespace != "" && (o.ID.Namespace == "" || by[0].overrides) && by[0].Doc != o.Doc {
+			o.ID.Namespace = by[0].namespace
+		}
+		if o.ID.Namespace == "" {
+			homeless = append(homeless, o)
+		}
+	}
+	if len(homeless) == 0 {
+		return
+	}
+	votes := voteOnFolders(all, plan)
+	for _, o := range homeless {
+		if o.ID.Namespace = "default"; len(votes[o.Doc.Dir]) == 1 {
+			o.ID.Namespace = votes[o.Doc.Dir][0]
+		}
+	}
+}
+
+// voteOnFolders lists, for each folder, the namespaces that its objects without one would need to meet their partners.
+func voteOnFolders(all []placed, plan *Plan) map[string][]string {
+	byName, present := make(map[finding.Object][]*Object), make(map[finding.Object]bool)
+	for _, e := range all {
+		o := e.value.object()
+		name := finding.Object{Kind: o.ID.Kind, Name: o.ID.Name}
+		byName[name], present[o.ID] = append(byName[name], o), true
+	}
+	votes := make(map[string][]string)
+	vote := func(o *Object, namespace string) {
+		if len(votes[o.Doc.Dir]) < 2 && !slices.Contains(votes[o.Doc.Dir], namespace) {
+			votes[o.Doc.Dir] = append(votes[o.Doc.Dir], namespace)
+		}
+	}
+	want := func(target finding.Object, scaler *Object) {
+		if present[target] {
+			return
+		}
+		for _, o := range byName[finding.Object{Kind: target.Kind, Name: target.Name}] {
+			if o.ID.Namespace == "" {
+				vote(o, target.Namespace)
+			} else if target.Namespace == "" && scaler != nil {
+				vote(scaler, o.ID.Namespace)
+			}
+		}
+	}
+	for _, target := range plan.Targets {
+		want(target, nil)
+	}
+	for _, e := range all {
+		if ref, scales := targetOf(e.value); scales {
+			want(ref.in(e.value.object()), e.value.object())
+		}
+	}
+	return votes
+}
+
+func clusterScoped(v item) bool {
+	switch v := v.(type) {
+	case *Node:
+		return true
+	case *Pool:
+		return v.NodePool != nil
+	case *Object:
+		return strings.HasPrefix(v.ID.Kind, "Cluster") && v.ID.Kind != "Cluster" || strings.HasSuffix(v.ID.Kind, "Class") ||
+			strings.HasSuffix(v.ID.Kind, "WebhookConfiguration") ||
+			slices.Contains([]string{"Namespace", "Node", "Provisioner", "NodeClaim", "CustomResourceDefinition", "PersistentVolume", "APIService"}, v.ID.Kind)
+	}
+	return false
+}
+
+// targetOf returns the reference of a scaler of any kind.
+func targetOf(v item) (ref Ref, scales bool) {
+	switch v := v.(type) {
+	case *HPA:
+		return v.TargetRef(), true
+	case *ScaledObject:
+		return v.TargetRef(), true
+	case *CronHPA:
+		return v.Spec.ScaleTargetRef, true
+	case *VPA:
+		if v.Spec.TargetRef != nil {
+			return *v.Spec.TargetRef, true
+		}
+	}
+	return Ref{}, false
+}
+
+// TargetRef returns the reference as written.
+func (h *HPA) TargetRef() Ref {
+	ref := h.Spec.ScaleTargetRef
+	return Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}
+}
+
+// TargetRef returns the reference with KEDA's defaults.
+func (s *ScaledObject) TargetRef() Ref {
+	ref := s.Spec.ScaleTargetRef
+	return Ref{APIVersion: cmp.Or(ref.APIVersion, "apps/v1"), Kind: cmp.Or(ref.Kind, "Deployment"), Name: ref.Name}
+}
+
+// Group returns the API group, which is "" for the core one.
+func (r Ref) Group() string { return groupOf(r.APIVersion) }
+
+// in returns the identity that the reference has for a scaler.
+func (r Ref) in(scaler *Object) finding.Object {
+	return finding.Object{Kind: r.Kind, Namespace: scaler.ID.Namespace, Name: r.Name}
+}

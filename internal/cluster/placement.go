@@ -1,0 +1,211 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
+
+// Admits reports whether the shape's labels and taints let a workload's pods on, whatever their size.
+func (s *Shape) Admits(w *Workload) bool {
+	return w.Placement.tolerates(s.taints) && w.Placement.selects(&s.labels, true)
+}
+
+// Holds returns how many pods with these requests fit beside the shape's DaemonSets.
+func (s *Shape) Holds(pod capacity.Resources) int { return s.Pods(pod, s.Overhead) }
+
+// Free returns the requests that fit beside the shape's DaemonSets.
+func (s *Shape) Free() capacity.Resources { return s.Room(s.Overhead) }
+
+// Admits reports whether the pool can start a node whose labels and taints let a workload's pods on.
+func (p *Pool) Admits(w *Workload) bool {
+	for i := range p.Shapes {
+		if p.Shapes[i].Admits(w) {
+			return true
+		}
+	}
+	return p.admitsBeyondShapes(w)
+}
+
+func (p *Pool) admitsBeyondShapes(w *Workload) bool {
+	return p.OpenShapes && w.Placement.tolerates(p.Taints) && w.Placement.selects(&p.labels, true)
+}
+
+// Fit says whether a pod fits a pool's nodes.
+type Fit struct {
+	// Shape is the cheapest that admits and holds the pod, or nil.
+	Shape *Shape
+	// Largest, where Shape is nil, is the admitting shape that comes nearest, and Room what it has after DaemonSets.
+	Largest *Shape
+	Room    capacity.Resources
+	// Unknown marks a pod that no known shape holds but that a type outside Shapes may.
+	Unknown bool
+}
+
+// Possible reports whether the pod fits, or may.
+func (f Fit) Possible() bool { return f.Shape != nil || f.Unknown }
+
+// Fit tries one of a workload's pods, with the given total requests, on the pool's shapes.
+func (p *Pool) Fit(w *Workload, pod capacity.Resources) Fit {
+	var fit Fit
+	var nearest float64
+	for i := range p.Shapes {
+		s := &p.Shapes[i]
+		if !s.Admits(w) {
+			continue
+		}
+		if s.Holds(pod) > 0 {
+			return Fit{Shape: s}
+		}
+		room := s.Free()
+		share := min(float64(room.CPU)/float64(max(pod.CPU, 1)), float64(room.Memory)/float64(max(pod.Memory, 1)))
+		if fit.Largest == nil || share > nearest {
+			fit.Largest, fit.Room, nearest = s, room, share
+		}
+	}
+	fit.Unknown = p.admitsBeyondShapes(w) &&
+		p.mayExceed(pod.CPU/1000, "karpenter.k8s.aws/instance-cpu", "karpenter.azure.com/sku-cpu") &&
+		p.mayExceed(pod.Memory/capacity.MiB, "karpenter.k8s.aws/instance-memory", "karpenter.azure.com/sku-memory")
+	return fit
+}
+
+// mayExceed reports whether the pool's requirements leave room for a size above n.
+func (p *Pool) mayExceed(n int64, keys ...string) bool {
+	above := []Requirement{{Operator: "Gt", Values: []string{strconv.FormatInt(n, 10)}}}
+	return !slices.ContainsFunc(keys, func(key string) bool { return !p.labels.allows(key, above, true) })
+}
+
+// Demand is a number of pods with the same total requests.
+type Demand struct {
+	Pod   capacity.Resources
+	Count int
+}
+
+// NodesFor packs pods onto nodes of this shape, largest first, as the node autoscalers estimate.
+// It returns the number of nodes, and of the pods that no such node holds.
+func (s *Shape) NodesFor(demands []Demand) (nodes, unplaced int) {
+	counts := make(map[capacity.Resources]int)
+	for _, d := range demands {
+		counts[d.Pod] += d.Count
+	}
+	size := func(pod capacity.Resources) float64 {
+		return float64(pod.CPU)/float64(max(s.Allocatable.CPU, 1)) + float64(pod.Memory)/float64(max(s.Allocatable.Memory, 1))
+	}
+	pods := slices.SortedFunc(maps.Keys(counts), func(a, b capacity.Resources) int {
+		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(b.CPU, a.CPU), cmp.Compare(b.Memory, a.Memory))
+	})
+	// smallest[i] is a bound below every pod from i on; a node without room for it is full.
+	smallest := slices.Clone(pods)
+	for i := len(pods) - 2; i >= 0; i-- {
+		smallest[i] = smallest[i].Min(smallest[i+1])
+	}
+	var open []bin
+	for i, pod := range pods {
+		each := s.Holds(pod)
+		if each == 0 {
+			unplaced += counts[pod]
+			continue
+		}
+		var left int
+		open, left = s.fill(open, pod, counts[pod])
+		if left > 0 {
+			added := (left + each - 1) / each
+			nodes += added
+			fresh, _ := s.fill([]bin{{s.Overhead, added}}, pod, left)
+			open = append(open, fresh...)
+		}
+		open = slices.DeleteFunc(open, func(b bin) bool { return b.used.Pods >= s.MaxPods || !smallest[i].Fits(s.Room(b.used)) })
+	}
+	return nodes, unplaced
+}
+
+// bin is a run of nodes that are equally full.
+type bin struct {
+	used  capacity.Overhead
+	nodes int
+}
+
+// fill puts pods into the first bins with room, and returns the number left over.
+func (s *Shape) fill(bins []bin, pod capacity.Resources, count int) ([]bin, int) {
+	for i := 0; i < len(bins) && count > 0; i++ {
+		b := bins[i]
+		each := min(s.Pods(pod, b.used), count)
+		if each == 0 {
+			continue
+		}
+		filled := min(b.nodes, count/each)
+		count -= filled * each
+		bins[i] = bin{capacity.Overhead{Resources: b.used.Add(pod.Times(each)), Pods: b.used.Pods + each}, filled}
+		if filled < b.nodes {
+			bins = slices.Insert(bins, i+1, bin{b.used, b.nodes - filled})
+		}
+	}
+	return bins, count
+}
+
+func (p *Placement) tolerates(taints []corev1.Taint) bool {
+	for _, taint := range taints {
+		tolerated := slices.ContainsFunc(p.Tolerations, func(t corev1.Toleration) bool {
+			return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) &&
+				(t.Operator == corev1.TolerationOpExists || t.Key != "" && t.Value == taint.Value)
+		})
+		if !tolerated && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Placement) selects(node *nodeLabels, hopeful bool) bool {
+	if p.Affinity == nil {
+		return len(p.NodeSelector) == 0 || p.meets(corev1.NodeSelectorTerm{}, node, hopeful)
+	}
+	return slices.ContainsFunc(p.Affinity.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchExpressions)+len(term.MatchFields) > 0 && p.meets(term, node, hopeful)
+	})
+}
+
+func (p *Placement) meets(term corev1.NodeSelectorTerm, node *nodeLabels, hopeful bool) bool {
+	wants := make(map[string][]Requirement)
+	for key, value := range p.NodeSelector {
+		wants[stableLabel(key)] = append(wants[stableLabel(key)], oneOf(key, value))
+	}
+	for _, e := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+		key := stableLabel(e.Key)
+		if key == "metadata.name" {
+			key = corev1.LabelHostname
+		}
+		wants[key] = append(wants[key], Requirement{Operator: string(e.Operator), Values: e.Values})
+	}
+	for key, reqs := range wants {
+		if !node.allows(key, reqs, hopeful) {
+			return false
+		}
+	}
+	return true
+}
+
+// words lists all that the placement says, in a fixed order.
+func (p *Placement) words() (words []string) {
+	for _, key := range slices.Sorted(maps.Keys(p.NodeSelector)) {
+		words = append(words, "selector", key, p.NodeSelector[key])
+	}
+	if p.Affinity != nil {
+		words = append(words, "affinity")
+		for _, term := range p.Affinity.NodeSelectorTerms {
+			words = append(words, "term")
+			for _, e := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+				words = append(append(words, "match", e.Key, string(e.Operator)), e.Values...)
+			}
+		}
+	}
+	for _, t := range p.Tolerations {
+		words = append(words, "toleration", t.Key, string(t.Operator), t.Value, string(t.Effect))
+	}
+	return words
+}

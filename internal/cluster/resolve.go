@@ -1,0 +1,253 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// Plan is what the generator knows and manifests do not show.
+type Plan struct {
+	// Targets holds the workloads that intent names, which tells where one without a namespace lands.
+	Targets []finding.Object
+	// Pools maps a workload to the pool that counts it, provided that this admits it.
+	Pools map[finding.Object]string
+	// MaxNodes holds the derived bounds of pools that have no manifest to carry them.
+	MaxNodes map[string]int
+	// Ignore holds the ignore rules that this run emits, with plain names. Reverts counts them; InputsRevert does not.
+	Ignore []IgnoreRule
+}
+
+// Planned returns a set that brings a plan into Resolve.
+func Planned(plan Plan) *Objects { return &Objects{plan: plan} }
+
+func mergePlans(sets []*Objects) *Plan {
+	plan := &Plan{Pools: make(map[finding.Object]string), MaxNodes: make(map[string]int)}
+	for _, s := range sets {
+		plan.Targets = append(plan.Targets, s.plan.Targets...)
+		plan.Ignore = append(plan.Ignore, s.plan.Ignore...)
+		maps.Copy(plan.Pools, s.plan.Pools)
+		maps.Copy(plan.MaxNodes, s.plan.MaxNodes)
+	}
+	return plan
+}
+
+// Resolve joins sets of objects with the Platform's facts. A generated object gives way to its namesake in a later set.
+func Resolve(p *spec.Platform, sets ...*Objects) (*Cluster, error) {
+	plan := mergePlans(sets)
+	var all []placed
+	for i, s := range sets {
+		for _, e := range s.entries {
+			e.value = shallowCopy(e.value)
+			all = append(all, placed{e, i})
+		}
+	}
+	c := &Cluster{
+		Platform: p, delivery: newDelivery(all, plan),
+		byID: make(map[finding.Object]*Object, len(all)), workloads: make(map[finding.Object]*Workload), namespaces: make(map[string]*Namespace),
+	}
+	land(all, c.delivery, plan)
+	all, err := distinct(all)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(all, func(a, b placed) int { return a.value.object().ID.Compare(b.value.object().ID) })
+	for _, e := range all {
+		// Of two kinds with one name, such as two vendors' NodePool, the one that is modelled stands.
+		o := e.value.object()
+		if _, plain := e.value.(*Object); !plain || c.byID[o.ID] == nil {
+			c.byID[o.ID] = o
+		}
+	}
+	var checkpoints []*Checkpoint
+	var unread []item
+	for _, e := range all {
+		c.setAside(&e.entry)
+		for _, reason := range e.gaps {
+			c.Gaps = append(c.Gaps, finding.Gap{Object: e.value.object().ID, Reason: reason})
+		}
+		if checkpoint, ok := e.value.(*Checkpoint); ok && !e.aside {
+			checkpoints = append(checkpoints, checkpoint)
+		} else if c.add(e.entry); e.aside && e.value.object().Unresolved {
+			unread = append(unread, e.value)
+		}
+	}
+	c.resolveNamespaces()
+	c.link(checkpoints, unread)
+	c.resolvePools(plan)
+	c.Gaps = finding.SortGaps(c.Gaps)
+	return c, nil
+}
+
+// placed is an entry with the index of its set.
+type placed struct {
+	entry
+	set int
+}
+
+func shallowCopy(v item) item {
+	switch v := v.(type) {
+	case *Workload:
+		return new(*v)
+	case *HPA:
+		return new(*v)
+	case *ScaledObject:
+		return new(*v)
+	case *CronHPA:
+		return new(*v)
+	case *VPA:
+		return new(*v)
+	case *Checkpoint:
+		return new(*v)
+	case *Budget:
+		return new(*v)
+	case *LimitRange:
+		return new(*v)
+	case *Quota:
+		return new(*v)
+	case *Pool:
+		return new(*v)
+	case *Node:
+		return new(*v)
+	case *Deployer:
+		return new(*v)
+	default:
+		return new(*v.object())
+	}
+}
+
+// distinct keeps one object of each identity.
+func distinct(all []placed) ([]placed, error) {
+	type identity struct {
+		finding.Object
+		group string
+	}
+	var problems finding.Problems
+	seen := make(map[identity]int, len(all))
+	kept := all[:0]
+	for _, e := range all {
+		o := e.value.object()
+		id := identity{o.ID, servedGroup(o)}
+		at, repeated := seen[id]
+		if !repeated || o.Doc.Object.Name == "" {
+			seen[id] = len(kept)
+			kept = append(kept, e)
+			continue
+		}
+		switch first := kept[at].value.object(); {
+		case first.Generated() && e.set > kept[at].set:
+			kept[at] = e
+		case first.Doc.Equal(o.Doc):
+		case Placeholder(o.ID.Key()):
+			kept[at].gaps = append(slices.Clip(kept[at].gaps), fmt.Sprintf("its name holds a placeholder, so the one in %s was left out", o.Doc.Position))
+		default:
+			problems = append(problems, clash(first, o))
+		}
+	}
+	return kept, problems.Err()
+}
+
+func clash(first, second *Object) finding.Problem {
+	origin := func(o *Object) string {
+		if o.Doc.Kustomization == "" {
+			return o.Doc.Position.String()
+		}
+		return fmt.Sprintf("%s (as %s builds it)", o.Doc.Position, o.Doc.Kustomization)
+	}
+	return finding.Problem{
+		Position: second.Doc.Position, Object: second.ID,
+		Message: fmt.Sprintf("%s differs between %s and %s", second.ID, origin(first), origin(second)),
+		Fix:     "one run is one cluster, so remove one of them or give each environment a run of its own",
+	}
+}
+
+// servedGroup is the group that serves an object today.
+func servedGroup(o *Object) string {
+	if o.Group == "extensions" && slices.Contains([]string{"Deployment", "ReplicaSet", "DaemonSet"}, o.ID.Kind) {
+		return "apps"
+	}
+	return o.Group
+}
+
+// setAside takes out of the model what another input stands for, and a scaler whose target is a placeholder.
+func (c *Cluster) setAside(e *entry) {
+	o := e.value.object()
+	owner := finding.Object{Kind: o.owner.Kind, Namespace: o.ID.Namespace, Name: o.owner.Name}
+	switch v := e.value.(type) {
+	case *Workload:
+		copied := o.ID.Kind == "ReplicaSet" || o.ID.Kind == "Job"
+		e.aside = copied && c.byID[owner] != nil
+	case *HPA:
+		e.aside = e.aside || owner.Kind == "ScaledObject" && c.byID[owner] != nil
+	case *Object:
+		if v.ID.Kind == "Pod" && owner.Name != "" && owner.Kind != "Node" && !c.hasTemplate(owner) {
+			c.Gaps = append(c.Gaps, finding.Gap{Object: owner, Reason: "its pods are among the inputs but it is not, so they are not counted"})
+		}
+	}
+	if ref, scales := targetOf(e.value); scales && c.byID[ref.in(o)] == nil && (Placeholder(ref.Name) || Placeholder(ref.Kind) || Placeholder(ref.APIVersion)) {
+		e.aside, o.Unresolved = true, true
+		e.gaps = append(slices.Clip(e.gaps), fmt.Sprintf("its target is %s %s, which is filled in later; substitute it first to have it checked", ref.Kind, ref.Name))
+	}
+}
+
+// hasTemplate reports whether a pod's owner, or the Deployment or CronJob after which that is named, is among the inputs.
+func (c *Cluster) hasTemplate(owner finding.Object) bool {
+	stem := owner.Name
+	for i, r := range owner.Name {
+		if r == '-' {
+			stem = owner.Name[:i]
+		}
+	}
+	return c.byID[owner] != nil || slices.ContainsFunc([]string{"Deployment", "Rollout", "CronJob"}, func(kind string) bool {
+		return c.byID[finding.Object{Kind: kind, Namespace: owner.Namespace, Name: stem}] != nil
+	})
+}
+
+func (c *Cluster) add(e entry) {
+	o := e.value.object()
+	var ns *Namespace
+	if o.ID.Namespace != "" {
+		ns = c.namespace(o.ID.Namespace)
+	}
+	if e.aside {
+		e.value = o
+	}
+	switch v := e.value.(type) {
+	case *Workload:
+		v.Namespace, c.workloads[o.ID] = ns, v
+		c.Workloads, ns.Workloads = append(c.Workloads, v), append(ns.Workloads, v)
+	case *HPA:
+		c.HPAs = append(c.HPAs, v)
+	case *ScaledObject:
+		c.ScaledObjects = append(c.ScaledObjects, v)
+	case *CronHPA:
+		c.CronHPAs = append(c.CronHPAs, v)
+	case *VPA:
+		c.VPAs = append(c.VPAs, v)
+	case *Budget:
+		c.Budgets = append(c.Budgets, v)
+	case *LimitRange:
+		ns.LimitRanges = append(ns.LimitRanges, v)
+	case *Quota:
+		ns.Quotas = append(ns.Quotas, v)
+	case *Pool:
+		c.Pools = append(c.Pools, v)
+	case *Node:
+		c.Nodes = append(c.Nodes, v)
+	case *Deployer:
+		c.Deployers = append(c.Deployers, v)
+	default:
+		if o.ID.Kind == "Namespace" && o.Group == "" {
+			ns = c.namespace(o.ID.Name)
+			ns.Labels, ns.Annotations, ns.declared = o.Labels, o.Annotations, true
+		}
+		c.Others = append(c.Others, o)
+	}
+}
+
+func sortByID[T item](items []T) {
+	slices.SortStableFunc(items, func(a, b T) int { return a.object().ID.Compare(b.object().ID) })
+}

@@ -1,0 +1,182 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// Labels that the node autoscalers and the clouds put on nodes.
+const (
+	CapacityTypeLabel  = "karpenter.sh/capacity-type"
+	karpenterPoolLabel = "karpenter.sh/nodepool"
+	eksPoolLabel       = "eks.amazonaws.com/nodegroup"
+	gkePoolLabel       = "cloud.google.com/gke-nodepool"
+	aksPoolLabel       = "kubernetes.azure.com/agentpool"
+)
+
+// defaultBootTime is in seconds.
+const defaultBootTime = 90
+
+// resolvePools joins the manifests with the Platform's entries and gives each pool its shapes.
+func (c *Cluster) resolvePools(plan *Plan) {
+	stated := c.Platform.Spec.NodePools
+	for i, p := range c.Pools {
+		p.rank, p.BootTime, p.labels = len(stated)+i, defaultBootTime, p.labels.clone()
+	}
+	for i := range stated {
+		p := c.Pool(stated[i].Name)
+		if p == nil {
+			p = c.statedPool(i)
+			c.Pools = append(c.Pools, p)
+		}
+		p.Stated, p.rank, p.BootTime = &stated[i], i, int64(stated[i].BootTime)
+		if p.NodePool == nil {
+			p.takeStated()
+		}
+	}
+	sortByID(c.Pools)
+
+	daemonSets := slices.DeleteFunc(slices.Clone(c.Workloads), func(w *Workload) bool { return !w.DaemonSet() })
+	for _, p := range c.Pools {
+		if nodes, planned := plan.MaxNodes[p.ID.Name]; planned {
+			p.MaxNodes = capacity.Of(int64(nodes))
+		}
+		p.addOwnLabels()
+		c.resolveShapes(p)
+		for i := range p.Shapes {
+			p.Shapes[i].addDaemonSets(daemonSets)
+		}
+	}
+	for _, n := range c.Nodes {
+		n.addDaemonSets(daemonSets)
+		n.Pool = c.Pool(cmp.Or(n.Labels[karpenterPoolLabel], n.Labels[eksPoolLabel], n.Labels[gkePoolLabel], n.Labels[aksPoolLabel], n.Labels["agentpool"]))
+	}
+	c.assignPools(plan)
+}
+
+// statedPool makes the pool for a Platform's entry that has no manifest.
+func (c *Cluster) statedPool(i int) *Pool {
+	stated := &c.Platform.Spec.NodePools[i]
+	p := &Pool{Object: Object{ID: finding.Object{Kind: "NodePool", Name: stated.Name}}, Autoscaler: stated.Autoscaler}
+	if platform := c.Platform.Doc; platform != nil {
+		p.Doc = new(*platform)
+		p.Doc.Origin = func(path []string) finding.Position {
+			return platform.At(join([]string{"spec", "nodePools", strconv.Itoa(i)}, path[min(1, len(path)):]...)...)
+		}
+		p.Doc.Position = p.Doc.At()
+	}
+	c.byID[p.ID] = &p.Object
+	return p
+}
+
+// takeStated fills in what only the Platform says.
+func (p *Pool) takeStated() {
+	s := p.Stated
+	p.Weight, p.MinNodes, p.labels.incomplete = s.Weight, max(p.MinNodes, s.MinNodes), false
+	if s.Limits != nil && !p.MaxNodes.Set {
+		if p.Limits = s.Limits.Stated(); s.Limits.Nodes > 0 {
+			p.MaxNodes = capacity.Of(int64(s.Limits.Nodes))
+		}
+	}
+	if len(p.Taints) == 0 {
+		for _, t := range s.Taints {
+			p.Taints = append(p.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+		}
+	}
+	for key, value := range s.Labels {
+		p.labels.set(key, value)
+	}
+	if len(s.Zones) > 0 {
+		p.labels.require(oneOf(corev1.LabelTopologyZone, s.Zones...))
+	}
+	if p.Autoscaler == spec.Karpenter {
+		bought := s.CapacityTypes
+		if len(bought) == 0 {
+			bought = []string{"on-demand"}
+		}
+		p.labels.require(oneOf(CapacityTypeLabel, bought...))
+	}
+}
+
+// addOwnLabels adds the labels by which a node names its pool and how it was bought.
+func (p *Pool) addOwnLabels() {
+	p.labels.future = true
+	if p.Autoscaler == spec.Karpenter {
+		p.labels.set(karpenterPoolLabel, p.ID.Name)
+		p.labels.require(oneOf(CapacityTypeLabel, "on-demand", "spot", "reserved"))
+		return
+	}
+	spot := p.Stated != nil && slices.Contains(p.Stated.CapacityTypes, "spot")
+	switch p.Cloud() {
+	case capacity.AWS:
+		p.labels.set(eksPoolLabel, p.ID.Name)
+		if p.labels.set("eks.amazonaws.com/capacityType", "ON_DEMAND"); spot {
+			p.labels.set("eks.amazonaws.com/capacityType", "SPOT")
+		}
+	case capacity.GCP:
+		if p.labels.set(gkePoolLabel, p.ID.Name); spot {
+			p.labels.set("cloud.google.com/gke-spot", "true")
+		}
+	case capacity.Azure:
+		p.labels.set("agentpool", p.ID.Name)
+		if p.labels.set(aksPoolLabel, p.ID.Name); spot {
+			p.labels.set("kubernetes.azure.com/scalesetpriority", "spot")
+		}
+	}
+}
+
+func (s *Shape) addDaemonSets(all []*Workload) {
+	for _, w := range all {
+		if w.Placement.tolerates(s.taints) && w.Placement.selects(&s.labels, false) {
+			s.DaemonSets = append(s.DaemonSets, w)
+			s.Overhead = capacity.Overhead{Resources: s.Overhead.Add(w.Pod.Total()), Pods: s.Overhead.Pods + 1}
+		}
+	}
+}
+
+// assignPools orders each workload's pools: the stated one, then those whose nodes hold a pod, by weight and as listed.
+func (c *Cluster) assignPools(plan *Plan) {
+	if len(c.Pools) == 0 {
+		return
+	}
+	ranked := slices.SortedFunc(slices.Values(c.Pools), func(a, b *Pool) int {
+		return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.rank, b.rank))
+	})
+	admitting := make(map[string][]*Pool)
+	for _, w := range c.Workloads {
+		key := strings.Join(w.Placement.words(), "\x00")
+		pools, known := admitting[key]
+		if !known {
+			pools = slices.DeleteFunc(slices.Clone(ranked), func(p *Pool) bool { return !p.Admits(w) })
+			admitting[key] = pools
+		}
+		if w.Pools = slices.Clone(pools); len(pools) == 0 || w.DaemonSet() {
+			continue
+		}
+		first := slices.IndexFunc(pools, func(p *Pool) bool { return p.ID.Name == plan.Pools[w.ID] })
+		if first < 0 && len(pools) > 1 {
+			first = slices.IndexFunc(pools, func(p *Pool) bool { return p.Fit(w, w.Pod.Total()).Possible() })
+		}
+		if first > 0 {
+			copy(w.Pools[1:], pools[:first])
+			w.Pools[0] = pools[first]
+		}
+		w.Pools[0].Workloads = append(w.Pools[0].Workloads, w)
+	}
+}
+
+// Pool returns the pool that counts the workload, or nil if none admits it.
+func (w *Workload) Pool() *Pool {
+	if len(w.Pools) == 0 {
+		return nil
+	}
+	return w.Pools[0]
+}

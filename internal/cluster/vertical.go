@@ -1,0 +1,141 @@
+package cluster
+
+import (
+	"math/big"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
+
+// The update modes, and the values of controlledValues.
+const (
+	ModeOff               = "Off"
+	ModeInitial           = "Initial"
+	ModeRecreate          = "Recreate"
+	ModeInPlaceOrRecreate = "InPlaceOrRecreate"
+	ModeInPlace           = "InPlace"
+
+	RequestsAndLimits = "RequestsAndLimits"
+	RequestsOnly      = "RequestsOnly"
+)
+
+// Mode returns the update mode in effect: Auto and an unset one are Recreate.
+func (v *VPA) Mode() string {
+	if p := v.Spec.UpdatePolicy; p != nil && p.UpdateMode != "" && p.UpdateMode != "Auto" {
+		return p.UpdateMode
+	}
+	return ModeRecreate
+}
+
+// Policy returns a container's policy and its index: the one of its name, else `*`, else an empty one and -1.
+func (v *VPA) Policy(container string) (ContainerPolicy, int) {
+	policies := v.Spec.ResourcePolicy.ContainerPolicies
+	for _, name := range []string{container, "*"} {
+		if i := slices.IndexFunc(policies, func(p ContainerPolicy) bool { return p.ContainerName == name }); i >= 0 {
+			return policies[i], i
+		}
+	}
+	return ContainerPolicy{}, -1
+}
+
+// Controls reports whether the policy has a resource recommended.
+func (p ContainerPolicy) Controls(r capacity.Resource) bool {
+	return p.Mode != ModeOff && (p.ControlledResources == nil || slices.Contains(p.ControlledResources, r.Name()))
+}
+
+// ScalesLimits reports whether limits follow requests.
+func (p ContainerPolicy) ScalesLimits() bool { return p.ControlledValues != RequestsOnly }
+
+// Resizes reports whether the VPA changes one request of a container of its target. It manages regular containers only.
+func (v *VPA) Resizes(container int, r capacity.Resource) bool {
+	if v.Target == nil || v.Mode() == ModeOff || v.Target.Pod.Containers[container].Role != capacity.Regular {
+		return false
+	}
+	policy, _ := v.Policy(v.Target.Containers[container].Name)
+	return policy.Controls(r)
+}
+
+// VPA returns the one that changes the workload's pods, or nil.
+func (w *Workload) VPA() *VPA {
+	if len(w.VPAs) == 0 || w.VPAs[0].Mode() == ModeOff {
+		return nil
+	}
+	return w.VPAs[0]
+}
+
+// Ceiling is the largest pod that a workload can have.
+type Ceiling struct {
+	// Pod has each request at the most that the VPA may set, and never below the template's, with limits scaled to match.
+	Pod capacity.Pod
+	// Unbounded marks a resource that has no ceiling in some container; Pod then has that container's own amounts.
+	Unbounded [capacity.NumResources]bool
+}
+
+// Ceiling returns the workload's pod at its VPA's ceiling, or as it is if it has no VPA.
+func (c *Cluster) Ceiling(w *Workload) Ceiling {
+	ceiling, v := Ceiling{Pod: w.Pod}, w.VPA()
+	if v == nil {
+		return ceiling
+	}
+	ceiling.Pod.Containers = slices.Clone(w.Pod.Containers)
+	for i := range ceiling.Pod.Containers {
+		container := &ceiling.Pod.Containers[i]
+		policy, _ := v.Policy(w.Containers[i].Name)
+		for r := range capacity.NumResources {
+			if !v.Resizes(i, r) {
+				continue
+			}
+			request, limit := container.Requests[r].Value, container.Limits[r].Value
+			most := c.mostRequest(w, policy, r, request, limit)
+			ceiling.Unbounded[r] = ceiling.Unbounded[r] || !most.Set
+			if most.Value <= request {
+				continue
+			}
+			if container.Requests[r] = most; limit > 0 && policy.ScalesLimits() {
+				container.Limits[r] = capacity.Of(proportion(most.Value, limit, request))
+			}
+		}
+	}
+	return ceiling
+}
+
+// mostRequest applies the caps in the VPA's order: the LimitRange, the policy's bounds, then a fixed limit.
+func (c *Cluster) mostRequest(w *Workload, policy ContainerPolicy, r capacity.Resource, request, limit int64) (most capacity.Amount) {
+	lower := func(bound int64) {
+		if bound > 0 && (!most.Set || bound < most.Value) {
+			most = capacity.Of(bound)
+		}
+	}
+	for _, lr := range w.Namespace.LimitRanges {
+		if limit > 0 {
+			lower(proportion(lr.Container.Max[r].Value, request, limit))
+		}
+	}
+	if most.Set {
+		most.Value = max(most.Value, amount(policy.MinAllowed, r))
+	}
+	if allowed := amount(policy.MaxAllowed, r); allowed > 0 {
+		lower(allowed)
+	} else {
+		lower(c.Platform.Spec.VPA.ContainerMax.Stated()[r].Value)
+	}
+	if !policy.ScalesLimits() {
+		lower(limit)
+	}
+	return most
+}
+
+func amount(list corev1.ResourceList, r capacity.Resource) int64 {
+	return capacity.FromList(list).Get(r)
+}
+
+// proportion returns v × a ÷ b, or v where either is absent.
+func proportion(v, a, b int64) int64 {
+	if a == 0 || b == 0 {
+		return v
+	}
+	n := new(big.Int).Mul(big.NewInt(v), big.NewInt(a))
+	return n.Quo(n, big.NewInt(b)).Int64()
+}
