@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
 // link joins the scalers and budgets to their workloads; unread holds the objects that a placeholder kept out.
@@ -79,7 +80,7 @@ func (c *Cluster) linkVPAs(checkpoints []*Checkpoint) {
 	}
 	// Admission passes over one that is Off and then takes the oldest; one not yet created is the youngest.
 	age := func(v *VPA) int64 {
-		if v.Mode() == ModeOff {
+		if v.Mode() == vpa.Off {
 			return math.MaxInt64
 		}
 		return cmp.Or(v.Created, math.MaxInt64-1)

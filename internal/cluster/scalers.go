@@ -2,8 +2,8 @@ package cluster
 
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
 // HPA is a HorizontalPodAutoscaler of any API version.
@@ -117,64 +117,25 @@ type VPASpec struct {
 	Recommenders   []Ref          `json:"recommenders,omitempty"`
 }
 
-// UpdatePolicy says how recommendations reach pods.
-type UpdatePolicy struct {
-	UpdateMode           string                `json:"updateMode,omitempty"`
-	MinReplicas          *int32                `json:"minReplicas,omitempty"`
-	EvictionRequirements []EvictionRequirement `json:"evictionRequirements,omitempty"`
-}
-
-// EvictionRequirement limits updates to one direction.
-type EvictionRequirement struct {
-	Resources         []corev1.ResourceName `json:"resources"`
-	ChangeRequirement string                `json:"changeRequirement"`
-}
-
-// ResourcePolicy bounds the recommendations.
-type ResourcePolicy struct {
-	ContainerPolicies []ContainerPolicy `json:"containerPolicies,omitempty"`
-}
-
-// ContainerPolicy is a VPA's policy for one container, or for `*`.
-type ContainerPolicy struct {
-	ContainerName       string                `json:"containerName"`
-	Mode                string                `json:"mode,omitempty"`
-	ControlledResources []corev1.ResourceName `json:"controlledResources,omitzero"`
-	ControlledValues    string                `json:"controlledValues,omitempty"`
-	MinAllowed          corev1.ResourceList   `json:"minAllowed,omitempty"`
-	MaxAllowed          corev1.ResourceList   `json:"maxAllowed,omitempty"`
-}
-
-// Recommendation is one container's entry in a VPA's status.
-type Recommendation struct {
-	ContainerName string              `json:"containerName"`
-	Target        corev1.ResourceList `json:"target"`
-	LowerBound    corev1.ResourceList `json:"lowerBound"`
-	UpperBound    corev1.ResourceList `json:"upperBound"`
-}
+// The parts of a VPA that decide are the simulated controller's own types.
+type (
+	// UpdatePolicy says how recommendations reach pods.
+	UpdatePolicy = vpa.UpdatePolicy
+	// EvictionRequirement limits updates to one direction.
+	EvictionRequirement = vpa.EvictionRequirement
+	// ResourcePolicy bounds the recommendations.
+	ResourcePolicy = vpa.ResourcePolicy
+	// ContainerPolicy is a VPA's policy for one container, or for `*`.
+	ContainerPolicy = vpa.ContainerPolicy
+	// Recommendation is one container's entry in a VPA's status.
+	Recommendation = vpa.ContainerStatus
+)
 
 // Checkpoint is a VerticalPodAutoscalerCheckpoint.
 type Checkpoint struct {
 	Object
 	ContainerName string
-	Status        CheckpointStatus
+	Status        vpa.Checkpoint
 
 	vpa string
-}
-
-// CheckpointStatus is the recommender's saved history of one container.
-type CheckpointStatus struct {
-	Version           string              `json:"version"`
-	FirstSampleStart  metav1.Time         `json:"firstSampleStart"`
-	LastSampleStart   metav1.Time         `json:"lastSampleStart"`
-	TotalSamplesCount int                 `json:"totalSamplesCount"`
-	CPUHistogram      CheckpointHistogram `json:"cpuHistogram"`
-	MemoryHistogram   CheckpointHistogram `json:"memoryHistogram"`
-}
-
-// CheckpointHistogram is a saved histogram; BucketWeights has the bucket's index as its key.
-type CheckpointHistogram struct {
-	ReferenceTimestamp metav1.Time    `json:"referenceTimestamp"`
-	TotalWeight        float64        `json:"totalWeight"`
-	BucketWeights      map[int]uint32 `json:"bucketWeights"`
 }

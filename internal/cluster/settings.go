@@ -3,7 +3,10 @@ package cluster
 import (
 	"cmp"
 
+	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/sim/hpa"
+	"github.com/towtank/towtank/internal/sim/vpa"
+	"github.com/towtank/towtank/internal/spec"
 )
 
 // HPASettings returns the HPA controller's flags and gates in this cluster.
@@ -16,5 +19,26 @@ func (c *Cluster) HPASettings() hpa.Settings {
 	// The gate does not exist before 1.33.
 	s.ConfigurableTolerance = s.Minor >= 33 && *cmp.Or(flags.FeatureGates.ConfigurableTolerance, &s.ConfigurableTolerance)
 	s.ScaleToZero = *cmp.Or(flags.FeatureGates.ScaleToZero, &s.ScaleToZero)
+	return s
+}
+
+// VPASettings returns the VPA's version, flags and gates in this cluster.
+func (c *Cluster) VPASettings() vpa.Settings {
+	flags := c.Platform.Spec.VPA
+	s := vpa.DefaultSettings(flags.Version.Minor)
+	set := func(r capacity.Resource, halfLife spec.Duration, p spec.Percentiles, podMin int64) {
+		e := s.Of(r)
+		e.HalfLife, e.Lower, e.Target, e.Upper = int64(halfLife), p.Lower, p.Target, p.Upper
+		e.PodMin, e.ContainerMax = podMin, flags.ContainerMax.Stated()[r].Value
+	}
+	set(capacity.CPU, flags.CPUHalfLife, flags.CPUPercentiles, int64(flags.PodMinCPU))
+	set(capacity.Memory, flags.MemoryHalfLife, flags.MemoryPercentiles, int64(flags.PodMinMemory))
+	s.Margin, s.MemoryInterval = flags.Margin, int64(flags.MemoryAggregationInterval)
+	s.OOMBumpUpRatio, s.OOMMinBumpUp = flags.OOMBumpUpRatio, int64(flags.OOMMinBumpUp)
+	s.MinReplicas, s.EvictionTolerance = int(flags.MinReplicas), flags.EvictionTolerance
+	s.InPlaceSkipDisruptionBudget = flags.InPlaceSkipDisruptionBudget
+	s.InPlaceOrRecreate = *cmp.Or(flags.FeatureGates.InPlaceOrRecreate, &s.InPlaceOrRecreate)
+	s.InPlace = *cmp.Or(flags.FeatureGates.InPlace, &s.InPlace)
+	s.PerVPAConfig = *cmp.Or(flags.FeatureGates.PerVPAConfig, &s.PerVPAConfig)
 	return s
 }

@@ -7,50 +7,37 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
-// The update modes, and the values of controlledValues.
+// The values of controlledValues.
 const (
-	ModeOff               = "Off"
-	ModeInitial           = "Initial"
-	ModeRecreate          = "Recreate"
-	ModeInPlaceOrRecreate = "InPlaceOrRecreate"
-	ModeInPlace           = "InPlace"
-
 	RequestsAndLimits = "RequestsAndLimits"
 	RequestsOnly      = "RequestsOnly"
 )
 
+// Decides returns the part of the spec that the simulated controller takes.
+func (v *VPA) Decides() vpa.Spec {
+	return vpa.Spec{UpdatePolicy: v.Spec.UpdatePolicy, ResourcePolicy: v.Spec.ResourcePolicy}
+}
+
 // Mode returns the update mode in effect: Auto and an unset one are Recreate.
-func (v *VPA) Mode() string {
-	if p := v.Spec.UpdatePolicy; p != nil && p.UpdateMode != "" && p.UpdateMode != "Auto" {
-		return p.UpdateMode
+func (v *VPA) Mode() vpa.Mode {
+	if mode := v.Decides().Mode(); mode != vpa.Auto {
+		return mode
 	}
-	return ModeRecreate
+	return vpa.Recreate
 }
 
 // Policy returns a container's policy and its index: the one of its name, else `*`, else an empty one and -1.
 func (v *VPA) Policy(container string) (ContainerPolicy, int) {
-	policies := v.Spec.ResourcePolicy.ContainerPolicies
-	for _, name := range []string{container, "*"} {
-		if i := slices.IndexFunc(policies, func(p ContainerPolicy) bool { return p.ContainerName == name }); i >= 0 {
-			return policies[i], i
-		}
-	}
-	return ContainerPolicy{}, -1
+	policy := v.Spec.ResourcePolicy.For(container)
+	return policy, slices.IndexFunc(v.Spec.ResourcePolicy.ContainerPolicies, func(p ContainerPolicy) bool { return p.ContainerName == policy.ContainerName })
 }
-
-// Controls reports whether the policy has a resource recommended.
-func (p ContainerPolicy) Controls(r capacity.Resource) bool {
-	return p.Mode != ModeOff && (p.ControlledResources == nil || slices.Contains(p.ControlledResources, r.Name()))
-}
-
-// ScalesLimits reports whether limits follow requests.
-func (p ContainerPolicy) ScalesLimits() bool { return p.ControlledValues != RequestsOnly }
 
 // Resizes reports whether the VPA changes one request of a container of its target. It manages regular containers only.
 func (v *VPA) Resizes(container int, r capacity.Resource) bool {
-	if v.Target == nil || v.Mode() == ModeOff || v.Target.Pod.Containers[container].Role != capacity.Regular {
+	if v.Target == nil || v.Mode() == vpa.Off || v.Target.Pod.Containers[container].Role != capacity.Regular {
 		return false
 	}
 	policy, _ := v.Policy(v.Target.Containers[container].Name)
@@ -59,7 +46,7 @@ func (v *VPA) Resizes(container int, r capacity.Resource) bool {
 
 // VPA returns the one that changes the workload's pods, or nil.
 func (w *Workload) VPA() *VPA {
-	if len(w.VPAs) == 0 || w.VPAs[0].Mode() == ModeOff {
+	if len(w.VPAs) == 0 || w.VPAs[0].Mode() == vpa.Off {
 		return nil
 	}
 	return w.VPAs[0]
@@ -93,7 +80,7 @@ func (c *Cluster) Ceiling(w *Workload) Ceiling {
 			if most.Value <= request {
 				continue
 			}
-			if container.Requests[r] = most; limit > 0 && policy.ScalesLimits() {
+			if container.Requests[r] = most; limit > 0 && policy.ControlledValues != RequestsOnly {
 				container.Limits[r] = capacity.Of(proportion(most.Value, limit, request))
 			}
 		}
@@ -121,7 +108,7 @@ func (c *Cluster) mostRequest(w *Workload, policy ContainerPolicy, r capacity.Re
 	} else {
 		lower(c.Platform.Spec.VPA.ContainerMax.Stated()[r].Value)
 	}
-	if !policy.ScalesLimits() {
+	if policy.ControlledValues == RequestsOnly {
 		lower(limit)
 	}
 	return most
