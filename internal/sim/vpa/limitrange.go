@@ -22,11 +22,10 @@ func combine(ranges []capacity.LimitRange) limitRange {
 	for _, lr := range ranges {
 		l.container.narrow(lr.Container)
 		l.pod.narrow(lr.Pod)
-		l.hasPod = l.hasPod || lr.Pod != capacity.Bounds{}
-		for r, d := range lr.Default {
-			if d.Set {
-				l.defaultLimit[r] = d.Value
-			}
+		l.hasPod = l.hasPod || lr.Pod.Min.Any() || lr.Pod.Max.Any()
+		// The last list of defaults wins whole, even if it names only one resource.
+		if d := lr.Default; d.Any() {
+			l.defaultLimit = [...]int64{d[capacity.CPU].Value, d[capacity.Memory].Value}
 		}
 	}
 	return l
