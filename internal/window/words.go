@@ -106,9 +106,7 @@ func parseTimes(fromText, toText string) ([]Interval, error) {
 		return nil, fieldErrorf("to", "%q and %q mix a time of day with a minute of every hour", fromText, toText)
 	case from == period:
 		return nil, fieldErrorf("from", "%q is an end; open at 00:00 of the next day", fromText)
-	case from == to:
-		return nil, fieldErrorf("to", "%q is the same as from; for whole days leave out both", toText)
-	case to < from:
+	case to <= from:
 		to += period
 	}
 	var times []Interval
