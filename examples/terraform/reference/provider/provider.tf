@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    towtank = { source = "towtank/towtank" }
+  }
+}
