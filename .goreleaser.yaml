@@ -46,5 +46,6 @@ sboms:
   - artifacts: archive
 
 release:
+  github: {owner: towtank, name: towtank}
   draft: true
   extra_files: *manifest
