@@ -60,7 +60,7 @@ func Load(docs []*source.Document) (*Intent, error) {
 		}
 	}
 	each(entries, (*entry).read)
-	entries, repeats := distinct(entries)
+	entries, repeats := distinct(absorb(entries))
 
 	profiles := newProfiles(nil, cache)
 	for _, e := range entries {

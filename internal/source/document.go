@@ -24,6 +24,8 @@ type Document struct {
 	Origin func(path []string) finding.Position
 	// Kustomization is the folder whose build produced it, if one did.
 	Kustomization string
+	// Supplement marks a Platform that only adds its node pools to the real one.
+	Supplement bool
 
 	root value
 	// layers holds the patches and the resource that a kustomization merged, the last applied first.
