@@ -47,7 +47,7 @@ func (a *Autoscaler) Fit(pod []capacity.Container) []Recommendation {
 	for i := range a.fitted {
 		k, c, rec := &a.containers[i], &pod[i], &a.fitted[i]
 		for r := range capacity.NumResources {
-			if !rec.Target[r].Set {
+			if !k.controls[r] && !a.limits.hasPod {
 				continue
 			}
 			lowest, highest := a.limits.requestRange(r, c)

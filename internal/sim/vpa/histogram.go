@@ -40,8 +40,11 @@ type histogram struct {
 	factor   float64
 	hint     int
 
-	// found caches the percentiles' buckets, which cannot move until slack more weight has been added.
-	found [numLevels]int
+	// saved is a checkpoint's history. The recommender keeps it apart and merges the two for each query.
+	saved *histogram
+
+	// found caches the percentiles, which cannot move until slack more weight has been added.
+	found [numLevels]int64
 	slack float64
 }
 
@@ -139,22 +142,40 @@ func (h *histogram) trim() {
 }
 
 // levels returns the upper edge of the bucket of each percentile, or zeros if there are no samples.
-func (h *histogram) levels() (edges [numLevels]int64) {
-	if h.empty() {
-		return edges
-	}
-	if h.slack <= 0 {
+func (h *histogram) levels() [numLevels]int64 {
+	switch {
+	case h.slack > 0:
+	case h.saved == nil:
 		h.search()
+	default:
+		merged := *h
+		merged.merge(h.saved)
+		merged.search()
+		h.found, h.slack = merged.found, merged.slack
 	}
-	for i, bucket := range h.found {
-		edges[i] = h.layout.edge[bucket]
+	return h.found
+}
+
+// merge adds o to h, after rescaling whichever has the earlier reference time.
+func (h *histogram) merge(o *histogram) {
+	if h.anchored && h.reference != o.reference {
+		later := max(h.reference, o.reference)
+		h.anchor(later)
+		o.anchor(later)
 	}
-	return edges
+	for i := o.bottom; i <= o.top; i++ {
+		h.weights[i] += o.weights[i]
+	}
+	h.total, h.bottom, h.top = h.total+o.total, min(h.bottom, o.bottom), max(h.top, o.top)
 }
 
 // search finds the percentiles. New weight w shifts a running sum against a threshold by w at most,
 // so the narrowest gap between the two, less a margin for rounding, is the slack.
 func (h *histogram) search() {
+	if h.empty() {
+		h.found, h.slack = [numLevels]int64{}, 0
+		return
+	}
 	gap := math.Inf(1)
 	for i, p := range h.percentiles {
 		threshold := float64(p * h.total)
@@ -169,7 +190,7 @@ func (h *histogram) search() {
 		if bucket < h.top {
 			gap = min(gap, below+h.weights[bucket]-threshold)
 		}
-		h.found[i] = bucket
+		h.found[i] = h.layout.edge[bucket]
 	}
 	h.slack = gap - h.total*1e-9
 }

@@ -97,6 +97,7 @@ func (a *Autoscaler) scaleToPodRange(pod []capacity.Container, level int, r capa
 			continue
 		}
 		// As upstream does, this also writes a zero for a resource that the container's policy leaves alone.
+		// Upstream's rounding then turns a zero for memory into -1 byte, which is not copied here.
 		v, exact := divide(rec.level(level)[r].Value, to, from)
 		if roundUp && !exact {
 			v++

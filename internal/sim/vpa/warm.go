@@ -78,12 +78,14 @@ func (h *histogram) load(c HistogramCheckpoint, shift int64) {
 	if sum == 0 {
 		return
 	}
+	saved := *h
+	h.saved = &saved
 	scale := c.TotalWeight / float64(sum)
 	for bucket, w := range c.BucketWeights {
-		h.weights[bucket] = float64(w) * scale
+		saved.weights[bucket] = float64(w) * scale
 	}
-	h.total, h.bottom, h.top, h.reference = c.TotalWeight, 0, numBuckets-1, c.ReferenceTimestamp.Unix()+shift
-	h.trim()
+	saved.total, saved.bottom, saved.top, saved.reference = c.TotalWeight, 0, numBuckets-1, c.ReferenceTimestamp.Unix()+shift
+	saved.trim()
 }
 
 // ContainerStatus is an entry of a VPA's status.recommendation.containerRecommendations; it decodes from that JSON.
