@@ -93,7 +93,9 @@ func newController(t *testing.T, spec autoscalingv2.HorizontalPodAutoscalerSpec,
 
 func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
 
-func (c *controller) at(second int64) metav1.Time { return metav1.NewTime(c.epoch.Add(seconds(second))) }
+func (c *controller) at(second int64) metav1.Time {
+	return metav1.NewTime(c.epoch.Add(seconds(second)))
+}
 
 // sync lets the controller run exactly once.
 func (c *controller) sync() {

@@ -105,7 +105,9 @@ func list(s capacity.Stated) corev1.ResourceList {
 	return l
 }
 
-func (d dice) containerNames() []string { return []string{"app", "proxy", "logs"}[:pick(d, 1, 1, 2, 3)] }
+func (d dice) containerNames() []string {
+	return []string{"app", "proxy", "logs"}[:pick(d, 1, 1, 2, 3)]
+}
 
 func (d dice) object(containers []string, mode api.UpdateMode) *api.VerticalPodAutoscaler {
 	object := &api.VerticalPodAutoscaler{

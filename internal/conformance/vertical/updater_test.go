@@ -128,7 +128,9 @@ func (f *fleet) settle(now int64, model *vpa.Autoscaler) {
 		if f.chance(10) {
 			rest.Resize = vpa.NotResizing
 		}
-		add(rest, slices.DeleteFunc(g.pods, func(pod string) bool { return slices.Contains(g.resizedPods, pod) || slices.Contains(g.evictedPods, pod) }))
+		add(rest, slices.DeleteFunc(g.pods, func(pod string) bool {
+			return slices.Contains(g.resizedPods, pod) || slices.Contains(g.evictedPods, pod)
+		}))
 		if resized.Memo, resized.Resize = &g.resizedMemo, vpa.ResizeState(max(f.IntN(8)-3, 0)); resized.Resize == vpa.NotResizing {
 			resized.Containers = g.real.resources
 		}

@@ -2,6 +2,7 @@ package hpa
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -101,10 +102,11 @@ func (a *Autoscaler) explainProposal(m Metric, p Proposal) string {
 
 // ratioForProduct spells the ratio with as few digits as let a reader arrive at Replicas.
 func (p Proposal) ratioForProduct() string {
-	for digits := 3; digits < 8; digits++ {
-		text := trimmed(p.Ratio, digits)
-		if r, _ := strconv.ParseFloat(text, 64); ceil(r*float64(p.Pods)) == p.Replicas {
-			return text
+	for digits, scale := 3, 1000.0; digits < 8; digits, scale = digits+1, scale*10 {
+		for _, r := range [...]float64{math.Round(p.Ratio*scale) / scale, math.Floor(p.Ratio*scale) / scale} {
+			if ceil(r*float64(p.Pods)) == p.Replicas {
+				return trimmed(r, digits)
+			}
 		}
 	}
 	return FormatRatio(p.Ratio)
