@@ -1,0 +1,116 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/towtank/towtank/internal/window"
+)
+
+// Budget is the schedule and duration of a Karpenter disruption budget.
+type Budget struct{ Schedule, Duration, Reason string }
+
+// maxBudgets is the NodePool's limit of 50, less one for the budget that has no schedule.
+const maxBudgets = 49
+
+// Budgets returns UTC schedules that cover every window, with its lead, under each offset of its zone.
+// They only pause consolidation, so where cron cannot say the days, or there would be too many, they cover more.
+func Budgets(windows []Window) []Budget {
+	var pieces window.Pattern
+	var names []string
+	seen := map[window.Piece]bool{}
+	for _, w := range windows {
+		if len(w.Window.Dates()) == 0 {
+			w.Window = w.Window.WithDates(nil, nil)
+		}
+		for _, piece := range w.moved(w.distances(time.UTC)...) {
+			if !seen[piece] {
+				seen[piece], pieces = true, append(pieces, piece)
+			}
+		}
+		names = append(names, w.Name)
+	}
+	reason := "pauses consolidation during " + some(names) + "; Karpenter reads times in UTC, so this covers every offset"
+	for _, widen := range []func(window.Piece) window.Piece{
+		func(p window.Piece) window.Piece { return p },
+		func(p window.Piece) window.Piece { return toHours(p, p.Days) },
+	} {
+		if budgets := toBudgets(pieces, widen, reason); len(budgets) <= maxBudgets {
+			return budgets
+		}
+	}
+	return toBudgets(pieces, func(p window.Piece) window.Piece { return toHours(p, window.EveryDay()) }, reason)
+}
+
+func toHours(p window.Piece, days window.Days) window.Piece {
+	return window.Piece{Days: days, From: p.From / 60 * 60, To: (p.To + 59) / 60 * 60}
+}
+
+func some(names []string) string {
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > 3 {
+		return "the scheduled peaks"
+	}
+	return strings.Join(names, ", ")
+}
+
+func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece, reason string) []Budget {
+	// Budgets may overlap, so weekly and dated windows stay apart and each kind can be said.
+	var weekly, dated window.Pattern
+	for _, piece := range pieces {
+		if piece = widen(piece); wholeDates(piece.Days) == piece.Days && piece.Days != window.EveryDay() {
+			dated = append(dated, piece)
+		} else {
+			piece.Days = touchedWeekdays(piece.Days)
+			weekly = append(weekly, piece)
+		}
+	}
+	type hit struct {
+		line
+		minutes int
+	}
+	var hits []hit
+	for _, p := range []window.Pattern{weekly, dated} {
+		list, ok := runs(p)
+		if !ok {
+			return []Budget{{"0 0 * * *", "24h", reason}}
+		}
+		for _, r := range list {
+			if wholeDates(r.first) != r.first {
+				r.first = touchedWeekdays(r.first)
+			}
+			for _, days := range factor(r.first) {
+				h := hit{line{minutes: 1 << (r.from % 60), days: days}, r.minutes()}
+				i := slices.IndexFunc(hits, func(other hit) bool { other.hours = 0; return other == h })
+				if i < 0 {
+					i, hits = len(hits), append(hits, h)
+				}
+				hits[i].hours |= 1 << (r.from / 60)
+			}
+		}
+	}
+	budgets := make([]Budget, len(hits))
+	for i, h := range hits {
+		budgets[i] = Budget{h.String(), hoursAndMinutes(h.minutes), reason}
+	}
+	return budgets
+}
+
+// touchedWeekdays widens each weekday of a month that is in the set on some date to all its dates.
+func touchedWeekdays(days window.Days) window.Days {
+	all := window.EveryDay()
+	return all.Without(wholeWeekdays(all.Without(days)))
+}
+
+// hoursAndMinutes uses the only units that a budget's duration takes.
+func hoursAndMinutes(minutes int) string {
+	switch {
+	case minutes < 60:
+		return fmt.Sprintf("%dm", minutes)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%dh", minutes/60)
+	}
+	return fmt.Sprintf("%dh%dm", minutes/60, minutes%60)
+}

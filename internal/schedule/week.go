@@ -1,0 +1,133 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/towtank/towtank/internal/window"
+)
+
+const minutesPerWeek = 7 * window.MinutesPerDay
+
+// week is, for each minute from Sunday 00:00, the job that fired last.
+type week [minutesPerWeek]*timedJob
+
+func (w *week) size(minute int) int32 { return w[(minute+minutesPerWeek)%minutesPerWeek].TargetSize }
+
+func playWeek(jobs []timedJob) (*week, error) {
+	var w week
+	var last *timedJob
+	// The first pass only finds what carries over from Saturday.
+	for n := range 2 * minutesPerWeek {
+		minute := n % minutesPerWeek
+		var due *timedJob
+		for i := range jobs {
+			j := &jobs[i]
+			if j.Minutes>>(minute%60)&(j.Hours>>(minute/60%24))&(j.Weekdays>>(minute/window.MinutesPerDay))&1 == 0 {
+				continue
+			}
+			if due != nil && due.TargetSize != j.TargetSize {
+				return nil, fmt.Errorf("jobs %s and %s both fire at %s on %s with different sizes",
+					due.Name, j.Name, clockTime(minute), time.Weekday(minute/window.MinutesPerDay))
+			}
+			due, last = j, j
+		}
+		w[minute] = last
+	}
+	return &w, nil
+}
+
+// fromWeek reads jobs that repeat every week. A higher floor becomes a window inside the lower one around it.
+func fromWeek(jobs []timedJob) (Recovered, error) {
+	w, err := playWeek(jobs)
+	if err != nil {
+		return Recovered{}, err
+	}
+	var sizes []int32
+	for _, job := range jobs {
+		sizes = append(sizes, job.TargetSize)
+	}
+	slices.Sort(sizes)
+	r := Recovered{Base: int(sizes[0])}
+	for _, size := range slices.Compact(sizes)[1:] {
+		for _, o := range w.openings(size) {
+			name := o.name
+			for k := 2; slices.ContainsFunc(r.Windows, func(p Plain) bool { return p.Name == name }); k++ {
+				name = fmt.Sprintf("%s-%d", o.name, k)
+			}
+			r.Windows = append(r.Windows, Plain{name, o.spec(), int(size)})
+		}
+	}
+	return r, nil
+}
+
+// opening is a stretch of minutes that starts at the same time on some weekdays, or in every hour of them.
+type opening struct {
+	name         string
+	from, length int
+	weekdays     uint64
+	hourly       bool
+}
+
+func (w *week) openings(size int32) []opening {
+	var list []opening
+	for start := range minutesPerWeek {
+		if w.size(start) < size || w.size(start-1) >= size {
+			continue
+		}
+		o := opening{from: start % window.MinutesPerDay}
+		for ; w.size(start+o.length) >= size; o.length++ {
+			if job := w[(start+o.length)%minutesPerWeek]; o.name == "" && job.TargetSize == size {
+				o.name = job.Name
+			}
+		}
+		if o.name == "" {
+			continue
+		}
+		days := 1
+		if o.from == 0 && o.length%window.MinutesPerDay == 0 {
+			days, o.length = o.length/window.MinutesPerDay, window.MinutesPerDay
+		}
+		i := slices.IndexFunc(list, func(p opening) bool { return p.from == o.from && p.length == o.length })
+		if i < 0 {
+			i, list = len(list), append(list, o)
+		}
+		for d := range days {
+			list[i].weekdays |= 1 << ((start/window.MinutesPerDay + d) % 7)
+		}
+	}
+	return mergeHourly(list)
+}
+
+func mergeHourly(list []opening) []opening {
+	for i := 0; i < len(list); i++ {
+		o := list[i]
+		twin := func(p opening) bool {
+			return p.from%60 == o.from%60 && p.length == o.length && p.weekdays == o.weekdays
+		}
+		if rest := slices.DeleteFunc(slices.Clone(list), twin); len(list)-len(rest) == 24 {
+			o.hourly = true
+			list = slices.Insert(rest, i, o)
+		}
+	}
+	return list
+}
+
+func (o opening) spec() window.Spec {
+	end := o.from + o.length
+	spec := window.Spec{Days: weekdayNames(o.weekdays), From: clockTime(o.from), To: clockTime(end)}
+	switch {
+	case o.hourly:
+		spec.From, spec.To = spec.From[2:], spec.To[2:]
+	case end == window.MinutesPerDay:
+		spec.To = "24:00"
+	case o.length > window.MinutesPerDay:
+		at := func(minute int) string {
+			days := dayFields{window.AllDaysOfMonth, window.AllMonths, later(o.weekdays, minute/window.MinutesPerDay)}
+			return lineAt(minuteOfDay(minute), days).String()
+		}
+		return window.Spec{Start: at(o.from), End: at(end)}
+	}
+	return spec
+}
