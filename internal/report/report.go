@@ -19,6 +19,8 @@ type Report struct {
 	Scenarios  []*sim.Result
 	// Assumptions lists, as sentences, what the whole run took for granted.
 	Assumptions []string
+	// ScenarioAssumptions has text list what each Scenario took for granted; JSON always does.
+	ScenarioAssumptions bool
 	// Accepted holds the findings that a waiver or a baseline set aside.
 	Accepted []baseline.Accepted
 

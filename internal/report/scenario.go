@@ -1,41 +1,208 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/towtank/towtank/internal/sim"
+	"github.com/towtank/towtank/internal/spec"
 )
 
-// scenarioRows returns a heading and a row for each workload.
-func scenarioRows(r *sim.Result) [][]string {
-	rows := [][]string{{"Workload", "Replicas", "Scalings", "OOM kills", "Evictions", "Unserved CPU"}}
-	for _, w := range r.Workloads {
-		rows = append(rows, []string{w.Namespace + "/" + w.Name, fmt.Sprintf("%d-%d", w.MinReplicas, w.MaxReplicas),
-			fmt.Sprint(w.ScaleEvents), fmt.Sprint(w.OOMKills), fmt.Sprint(w.Evictions), fmt.Sprintf("%.2f%%", w.UnservedCPUPercent)})
+// tableRows is how many workloads a table shows; JSON has them all.
+const tableRows = 40
+
+// column is one figure of a workload. An optional one is left out while it has nothing to say.
+type column struct {
+	title    string
+	optional bool
+	cell     func(*sim.WorkloadResult) string
+}
+
+func workloadColumns() []column {
+	type row = *sim.WorkloadResult
+	return []column{
+		{"Workload", false, func(w row) string { return w.Namespace + "/" + w.Name }},
+		{"Replicas", false, func(w row) string { return replicaRange(w.MinReplicas, w.MaxReplicas) }},
+		{"Over time", false, func(w row) string { return sparkline(w.Trend[:]) }},
+		{"Scalings", false, func(w row) string { return fmt.Sprint(w.ScaleEvents) }},
+		{"OOMs", false, func(w row) string { return fmt.Sprint(w.OOMKills) }},
+		{"Evicted", true, func(w row) string { return fmt.Sprint(w.Evictions) }},
+		{"Pending", true, func(w row) string { return duration(w.PendingPodSeconds) }},
+		{"Below floor", true, func(w row) string { return duration(w.BelowFloorSeconds) }},
+		{"Backlog", true, func(w row) string { return fmt.Sprintf("%.0f", *cmp.Or(w.MaxBacklog, new(0.0))) }},
+		{"Unserved", false, func(w row) string { return percentage(w.UnservedCPUPercent) }},
+		{"Over request", false, func(w row) string { return percentage(w.OverRequestCPUPercent) }},
+		{"Core-hours", false, func(w row) string { return fmt.Sprintf("%.1f", w.RequestedCoreHours) }},
+	}
+}
+
+func replicaRange(least, most int) string {
+	if least == most {
+		return fmt.Sprint(least)
+	}
+	return fmt.Sprintf("%d-%d", least, most)
+}
+
+func duration(seconds int64) string {
+	if seconds == 0 {
+		return "0"
+	}
+	return spec.Duration(seconds).String()
+}
+
+func percentage(p float64) string {
+	switch {
+	case p == 0:
+		return "0%"
+	case p < 0.005:
+		return "<0.01%"
+	}
+	return fmt.Sprintf("%.2f%%", p)
+}
+
+// sparkline draws values as bars from zero to their largest.
+func sparkline(values []int32) string {
+	bars, top := []rune("▁▂▃▄▅▆▇█"), max(slices.Max(values), 1)
+	if slices.Min(values) == top {
+		// A full block all along would look like a peak.
+		top *= 2
+	}
+	var b strings.Builder
+	for _, v := range values {
+		b.WriteRune(bars[(int(v)*(len(bars)-1)+int(top)/2)/int(top)])
+	}
+	return b.String()
+}
+
+// trouble ranks the workloads that most deserve a row in a table that cannot show them all.
+func trouble(a, b *sim.WorkloadResult) int {
+	return cmp.Or(cmp.Compare(b.OOMKills, a.OOMKills), cmp.Compare(b.UnservedCPUPercent, a.UnservedCPUPercent),
+		cmp.Compare(b.PendingPodSeconds, a.PendingPodSeconds), cmp.Compare(b.OverRequestCPUPercent, a.OverRequestCPUPercent))
+}
+
+// scenarioTables returns the tables of workloads and of pools, each with a heading row, and the sentences that follow them.
+func scenarioTables(r *sim.Result) (tables [][][]string, notes []string) {
+	var shown []*sim.WorkloadResult
+	held := 0
+	for i := range r.Workloads {
+		if w := &r.Workloads[i]; w.Loaded || w.PendingPodSeconds > 0 {
+			shown = append(shown, w)
+		} else {
+			held++
+		}
+	}
+	if len(shown) > tableRows {
+		slices.SortStableFunc(shown, trouble)
+		notes = append(notes, fmt.Sprintf("These are the %d of %d workloads that fared worst; --format json lists them all.", tableRows, len(shown)))
+		shown = shown[:tableRows]
+	}
+	if len(shown) > 0 {
+		tables = append(tables, workloadTable(shown))
+	}
+	if len(r.Pools) > 0 {
+		tables = append(tables, poolTable(r.Pools))
+	}
+	for _, w := range shown {
+		if a := w.Agreement; a != nil {
+			notes = append(notes, fmt.Sprintf("%s/%s matches its recorded replicas %.1f%% of the time and is within one %.1f%% of the time; "+
+				"the mean error is %.2f and the largest %d.", w.Namespace, w.Name, a.ExactPercent, a.WithinOnePercent, a.MeanError, a.MaxError))
+		}
+	}
+	if held > 0 {
+		notes = append(notes, fmt.Sprintf("%s had no load and held a fixed count.", counted(held, "other workload")))
+	}
+	return tables, notes
+}
+
+func workloadTable(workloads []*sim.WorkloadResult) [][]string {
+	rows := make([][]string, 1+len(workloads))
+	for _, c := range workloadColumns() {
+		if c.optional && !slices.ContainsFunc(workloads, func(w *sim.WorkloadResult) bool { return c.cell(w) != "0" }) {
+			continue
+		}
+		rows[0] = append(rows[0], c.title)
+		for i, w := range workloads {
+			rows[1+i] = append(rows[1+i], c.cell(w))
+		}
 	}
 	return rows
 }
 
-func scenarioText(r *sim.Result, s style) string {
-	var b strings.Builder
-	b.WriteString(s.paint(bold, "Scenario "+plain(r.Name)+":") + "\n")
-	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, row := range scenarioRows(r) {
-		fmt.Fprintf(table, "  %s\t%s\n", plain(row[0]), strings.Join(row[1:], "\t"))
+func poolTable(pools []sim.PoolResult) [][]string {
+	rows := [][]string{{"Pool", "Most nodes", "Over time", "Node-hours"}}
+	priced := slices.ContainsFunc(pools, func(p sim.PoolResult) bool { return p.Cost != nil })
+	if priced {
+		rows[0] = append(rows[0], "Cost")
 	}
-	table.Flush()
+	for _, p := range pools {
+		row := []string{p.Name, fmt.Sprint(p.MaxNodes), sparkline(p.Trend[:]), fmt.Sprintf("%.1f", p.NodeHours)}
+		if p.Cost != nil {
+			row = append(row, fmt.Sprintf("%.2f", *p.Cost))
+		} else if priced {
+			row = append(row, "-")
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// scenarioSummary follows the Scenario's name in its heading.
+func scenarioSummary(r *sim.Result) string {
+	text := fmt.Sprintf("%s from %s", spec.Duration(r.Seconds), r.Start.Format("Mon 2006-01-02 15:04 Z07:00"))
+	if r.Expectations > 0 {
+		text += fmt.Sprintf(", %d of %s met", r.Expectations-r.Unmet, counted(r.Expectations, "expectation"))
+	}
+	return text
+}
+
+func scenarioText(r *sim.Result, s style, assumptions bool) string {
+	var b strings.Builder
+	b.WriteString(s.paint(bold, "Scenario "+plain(r.Name)+":") + " " + scenarioSummary(r) + "\n")
+	tables, notes := scenarioTables(r)
+	for i, rows := range tables {
+		if i > 0 {
+			b.WriteString("\n")
+		}
+		table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+		for _, row := range rows {
+			fmt.Fprintf(table, "  %s\t%s\n", plain(row[0]), strings.Join(row[1:], "\t"))
+		}
+		table.Flush()
+	}
+	for _, note := range notes {
+		b.WriteString(s.wrap("  ", note))
+	}
+	if assumptions {
+		b.WriteString("\n" + strings.TrimSuffix(listText("Scenario "+plain(r.Name)+" assumes", r.Assumptions, s), "\n"))
+	}
 	return b.String()
 }
 
 func scenarioMarkdown(r *sim.Result) string {
-	text := "**Scenario " + escapeMarkdown(r.Name) + "**\n\n"
-	for i, row := range scenarioRows(r) {
-		text += "| " + escapeMarkdown(row[0]) + " | " + strings.Join(row[1:], " | ") + " |\n"
-		if i == 0 {
-			text += strings.Repeat("|---", len(row)) + "|\n"
+	text := "**Scenario " + escapeMarkdown(r.Name) + ":** " + scenarioSummary(r) + "\n"
+	tables, notes := scenarioTables(r)
+	for _, rows := range tables {
+		text += "\n"
+		for i, row := range rows {
+			text += "|"
+			for _, cell := range row {
+				text += " " + escapeMarkdown(cell) + " |"
+			}
+			if text += "\n"; i == 0 {
+				text += strings.Repeat("|---", len(row)) + "|\n"
+			}
 		}
 	}
+	for _, note := range notes {
+		text += "\n" + escapeMarkdown(note) + "\n"
+	}
 	return text
+}
+
+// EventLine spells an explained event with its Scenario and its time since the start.
+func EventLine(e sim.Event) string {
+	return plain(fmt.Sprintf("%s %10s  %s: %s", e.Scenario, spec.Duration(e.Seconds), e.Object, e.Text))
 }

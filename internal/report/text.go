@@ -13,7 +13,7 @@ func (r Report) text(s style) string {
 		b.WriteString(findingText(f, s) + "\n")
 	}
 	for _, scenario := range r.Scenarios {
-		b.WriteString(scenarioText(scenario, s) + "\n")
+		b.WriteString(scenarioText(scenario, s, r.ScenarioAssumptions) + "\n")
 	}
 	b.WriteString(listText("Not checked", foldGaps(r.NotChecked), s))
 	b.WriteString(listText("Assumed", r.Assumptions, s))

@@ -18,8 +18,8 @@ type Result struct {
 	// Start is second 0, in the Scenario's own offset, and Seconds is its length.
 	Start   time.Time `json:"-"`
 	Seconds int64     `json:"-"`
-	// Expectations counts the bounds that were checked, promised floors included.
-	Expectations int `json:"-"`
+	// Expectations counts the bounds that were checked, promised floors included, and Unmet those that failed.
+	Expectations, Unmet int `json:"-"`
 	// Findings holds the failed expectations, and Gaps what the run could not check.
 	Findings []finding.Finding `json:"-"`
 	Gaps     []finding.Gap     `json:"-"`
@@ -52,7 +52,7 @@ type WorkloadResult struct {
 }
 
 // TrendPoints is the length of a result's Trend.
-const TrendPoints = 28
+const TrendPoints = 21
 
 // Agreement compares the simulated replicas with those that a real cluster ran.
 type Agreement struct {

@@ -57,6 +57,8 @@ type timedJob struct {
 	once  bool
 	// swept marks a schedule that matches no date; it counts as overdue and runs at every sweep.
 	swept bool
+	// period is set for a job that fires at a fixed interval, whatever the clock shows.
+	period int64
 }
 
 // New registers the jobs at now. There is no catch-up, so each first fires strictly
@@ -73,6 +75,9 @@ func New(config Config, now int64) *Controller {
 			continue
 		}
 		c.jobs[i] = timedJob{timer: cron.In(c.zone), size: job.TargetSize, once: job.RunOnce || !cron.Date.IsZero(), swept: !cron.Matches()}
+		if c.jobs[i].period = cron.Every; c.jobs[i].swept {
+			c.jobs[i].period = sweepPeriod
+		}
 		c.jobs[i].arm(now)
 	}
 	for _, text := range config.ExcludeDates {

@@ -139,6 +139,9 @@ type Node struct {
 	// LastPodEvent is when a pod last came or went.
 	Launched, ReadyAt, LastPodEvent int64
 
+	// Count is scratch space for a caller that counts pods by node.
+	Count int
+
 	roomier bool
 	// excluded is set while a Trial treats the node as gone.
 	excluded bool

@@ -1,0 +1,48 @@
+package sim
+
+import "github.com/towtank/towtank/internal/cluster"
+
+// budget is a PodDisruptionBudget over running workloads.
+type budget struct {
+	*cluster.Budget
+	workloads []*workload
+	// others counts healthy pods of workloads that are not running in this world.
+	others int
+	// needed is how many of expected pods must stay healthy.
+	expected, needed int
+}
+
+// spare returns how many more pods are healthy than the budget demands, which may be negative.
+func (b *budget) spare() int {
+	expected, healthy := b.others, b.others
+	for _, w := range b.workloads {
+		expected, healthy = expected+w.replicas, healthy+w.ready
+	}
+	if expected != b.expected {
+		b.expected, b.needed = expected, expected-int(b.AllowedDisruptions(int32(expected)))
+	}
+	return healthy - b.needed
+}
+
+// evictable reports whether the Eviction API would let a ready pod go. It refuses a pod that two budgets cover.
+func (w *workload) evictable() bool {
+	return len(w.budgets) == 0 || len(w.budgets) == 1 && w.budgets[0].spare() > 0
+}
+
+// evict removes a pod if its budget allows. One that is not ready may go while the budget is met.
+func (w *workload) evict(p *pod) bool {
+	if !w.evictable() && (p.ready <= w.now || len(w.budgets) > 1 || w.budgets[0].spare() < 0) {
+		return false
+	}
+	w.remove(p)
+	w.evictions.add(w.now, 1)
+	w.enlist()
+	return true
+}
+
+// budgetsChanged has the node autoscalers look again at nodes that a budget held.
+func (w *workload) budgetsChanged() {
+	if len(w.budgets) > 0 && w.nodes != nil {
+		w.nodes.fleet.Version++
+	}
+}

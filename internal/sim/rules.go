@@ -1,0 +1,112 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/towtank/towtank/internal/finding"
+)
+
+const family = "simulation"
+
+var (
+	expectationFailed = finding.Rule{
+		ID: "expectation-failed", Family: family, Severity: finding.Error,
+		Summary: "A Scenario's result is outside a bound that it expects",
+		Why: "The manifests were run under the Scenario's load and events, and a figure ended outside its atMost or atLeast. " +
+			"The message gives the figure, when it came about and, where the run shows it, what held the workload back.",
+		Fix: "Change the setting that the message names. `towtank simulate --explain` lists every change with its numbers.",
+	}
+	notSimulated = finding.Rule{
+		ID: "expectation-not-simulated", Family: family, Severity: finding.Error,
+		Summary: "A Scenario expects something of a workload, pool or figure that was not simulated",
+		Why:     "Such an expectation could never fail, so it would protect nothing. The usual cause is a mistyped name, or a workload without a load.",
+		Fix:     "Correct the name, add the manifest to the inputs, or list the workload under spec.workloads.",
+	}
+	floorMissed = finding.Rule{
+		ID: "scheduled-floor-missed", Family: family, Severity: finding.Error,
+		Summary: "The replicas fall below a scheduled floor inside its window",
+		Why: "A schedule promises a count throughout its window. CronHPA can leave a dip of up to 90 s, which is tolerated; " +
+			"a longer one, or any dip under KEDA, breaks the promise. Each schedule is run across both clock changes of its zone.",
+		Fix: "Remove what lowers the count: a maximum below the floor, a second writer of spec.replicas, or a reconcile that restores declared fields.",
+	}
+	drift = finding.Rule{
+		ID: "replicas-drift", Family: family, Severity: finding.Error,
+		Summary: "The replica count moves under a constant load",
+		Why: "A VPA sets a request a little above usage. An HPA that divides by that request then reads the same high utilisation " +
+			"whatever the load, and scales; that changes the usage of each pod, and the VPA follows. The two never settle.",
+		Fix: "Take that resource out of the VPA's controlledResources, or give the HPA an AverageValue target.",
+	}
+	neverPlaced = finding.Rule{
+		ID: "pod-never-placed", Family: family, Severity: finding.Error,
+		Summary: "No node that the inputs allow can take a pod",
+		Why:     "A pod needs a node whose labels and taints admit it, with room for its requests beside the DaemonSets, within the pool's limits. Without one it stays Pending under any load.",
+		Fix:     "Allow a larger instance type, raise the pool's limits, lower the requests, or match the pool's labels and taints.",
+	}
+	loadNotFollowed = finding.Rule{
+		ID: "load-not-followed", Family: family, Severity: finding.Warning,
+		Summary: "The replicas do not follow a load that is scaled to the autoscaler's own targets",
+		Why: "Under a daily wave and a step, the count stayed far from what the targets call for. The metric may be unreadable, " +
+			"a limit or an idle sidecar may hold it under its target, or the behavior may forbid the change.",
+		Fix: "Give the autoscaler a metric that can reach its target, and a behavior that lets it move.",
+	}
+	podsRefusedRule = finding.Rule{
+		ID: "pods-refused", Family: family, Severity: finding.Warning,
+		Summary: "The API server refuses new pods at a peak or in a rollout",
+		Why: "A pod that breaks a ResourceQuota or a LimitRange is never created. It is not Pending, so no node is added for it, " +
+			"and the workload stays short or its rollout stalls.",
+		Fix: "Raise the quota to cover the maximum replicas with their surge, and keep the VPA's bounds within the LimitRange.",
+	}
+	drainBlocked = finding.Rule{
+		ID: "drain-blocked", Family: family, Severity: finding.Warning,
+		Summary: "A node drain cannot evict a pod at the quietest hour",
+		Why:     "At its fewest replicas the workload has no pod to spare for its disruption budget, so upgrades and node autoscalers wait without end.",
+		Fix:     "Use maxUnavailable: 1 in one budget, or raise the minimum replicas above minAvailable.",
+	}
+	reconcileResets = finding.Rule{
+		ID: "reconcile-resets-replicas", Family: family, Severity: finding.Warning,
+		Summary: "Applying the manifests again takes pods away at a peak",
+		Why:     "The manifest declares spec.replicas, so each reconcile writes it back. Pods are deleted at once, whatever their budget, and the autoscaler has to climb again.",
+		Fix:     "Have the delivery tool ignore spec.replicas, or leave the field out once the autoscaler owns it.",
+	}
+)
+
+// Rules returns the rules of the findings that Run and Probe raise.
+func Rules() []finding.Rule {
+	return []finding.Rule{
+		expectationFailed, notSimulated, floorMissed, drift, neverPlaced, loadNotFollowed, podsRefusedRule, drainBlocked, reconcileResets,
+	}
+}
+
+// ExplainedBy returns the ids of the static rules that name a cause of a probe's finding.
+func ExplainedBy(rule string) []string {
+	return map[string][]string{
+		drift.ID: {"hpa-vpa-same-resource"},
+	}[rule]
+}
+
+// Unexplained returns the findings of Probe whose cause is not among the static findings, so that each cause is reported once.
+func Unexplained(probed, static []finding.Finding) []finding.Finding {
+	type charge struct {
+		rule   string
+		object finding.Object
+	}
+	worst := make(map[charge]finding.Severity)
+	for _, f := range static {
+		for _, o := range append([]finding.Object{f.Object}, f.Related...) {
+			if known, ok := worst[charge{f.Rule, o}]; !ok || f.Severity.Compare(known) < 0 {
+				worst[charge{f.Rule, o}] = f.Severity
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(probed), func(f finding.Finding) bool {
+		for _, rule := range ExplainedBy(f.Rule) {
+			for _, o := range append([]finding.Object{f.Object}, f.Related...) {
+				// An error never gives way to a milder finding, or the run would pass.
+				if known, ok := worst[charge{rule, o}]; ok && (known == finding.Error || f.Severity != finding.Error) {
+					return true
+				}
+			}
+		}
+		return false
+	})
+}

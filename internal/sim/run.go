@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// stride is how many simulated seconds pass between looks at the context.
+const stride = 10 * minute
+
+// Run plays a Scenario on a cluster. An error is the context's, or a finding.Problems
+// for a Scenario that does not fit the cluster or that passes a limit.
+func Run(ctx context.Context, c *cluster.Cluster, s *Scenario, opts Options) (*Result, error) {
+	r, err := prepare(c, s, opts)
+	if err != nil {
+		return nil, err
+	}
+	if o := opts.Observer; o.Workload != nil || o.Pool != nil || o.Event != nil {
+		err = r.playObserved(ctx, o)
+	} else {
+		err = inParallel(ctx, len(r.worlds), func(i int) error { return r.worlds[i].play(ctx, s.duration-1) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.finish()
+}
+
+// inParallel calls do for each index below n, on every core.
+func inParallel(ctx context.Context, n int, do func(int) error) error {
+	if n == 1 {
+		return cmp.Or(do(0), ctx.Err())
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error { return do(i) })
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// play advances the world through the tick until, unless the context ends first.
+func (g *world) play(ctx context.Context, until int64) error {
+	for g.next <= until && g.problem == nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		g.advance(min(g.next+stride, until))
+	}
+	return nil
+}
+
+// finish turns the worlds' books into the result.
+func (r *run) finish() (*Result, error) {
+	var problems finding.Problems
+	for _, g := range r.worlds {
+		if g.problem != nil {
+			problems = append(problems, *g.problem)
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	out := &Result{Name: r.name, Start: r.start, Seconds: r.duration}
+	for _, m := range r.members {
+		m.result = m.running.result()
+		out.Workloads = append(out.Workloads, m.result)
+		r.checkPromises(out, m.running)
+	}
+	for _, p := range r.pools {
+		p.account(r.duration, r.duration)
+		p.result.NodeHours = rounded(float64(p.nodeSeconds) / hour)
+		if p.nodeSeconds > 0 && !p.unpriced {
+			p.result.Cost = new(rounded(p.cost / hour))
+		}
+		out.Pools = append(out.Pools, p.result)
+	}
+	r.checkExpectations(out)
+	finding.Sort(out.Findings)
+	out.Gaps, out.Assumptions = finding.SortGaps(slices.Clone(r.gaps)), r.assumptions()
+	return out, nil
+}

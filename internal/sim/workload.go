@@ -1,0 +1,155 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/sim/fleet"
+)
+
+// workload is a Deployment or its like while it runs.
+type workload struct {
+	*world
+	clocks
+	// turn is the last tick in which its HPA has had its turn, and stirred the last in which anything changed.
+	turn, stirred int64
+	// outageUntil ends the present outage of its metrics.
+	outageUntil int64
+	// replicas is spec.replicas; ready and pending count pods.
+	replicas, ready, pending int
+	// regroup is set when the cohorts no longer match the pods, and enlisted while it waits for admission.
+	regroup, enlisted bool
+
+	cohorts []cohort
+	usage
+	horizontal *horizontal
+	vertical   *vertical
+	schedules  *schedules
+	scaler     *scaler
+	tally
+
+	source *cluster.Workload
+	// index is its place in the world.
+	index int
+	// load is nil for a workload that the Scenario leaves out.
+	load *load
+	// pods is in order of creation.
+	pods []*pod
+	controller
+	admission
+	// class is nil where its pods always find room.
+	class   *fleet.Class
+	budgets []*budget
+	// draining is a pod without a known node that a drain is waiting to evict.
+	draining *pod
+}
+
+// clocks holds when each part of a workload next has something to do.
+type clocks struct {
+	nextDrain, nextCron, nextAge, nextLoad, nextSpike, nextPoll, nextSync, nextVPA, nextRetry int64
+}
+
+// tick runs the workload's own steps of a tick, and returns when it next needs one.
+func (w *workload) tick(now int64) int64 {
+	if now >= w.nextDrain {
+		w.drainPod(now)
+	}
+	if now >= w.nextCron {
+		w.runSchedules(now)
+	}
+	changed := w.regroup || now >= w.nextAge
+	if changed {
+		w.age(now)
+	}
+	if now >= w.nextLoad && w.readLoad(now) || changed || now >= w.nextSpike {
+		w.measure(now)
+	}
+	if now >= w.nextPoll {
+		w.poll(now)
+	}
+	w.turn = now
+	if now >= w.nextSync {
+		w.sync(now)
+	}
+	if now >= w.nextVPA {
+		w.runVPA(now)
+	}
+	if now >= w.nextRetry {
+		w.nextRetry = never
+		w.enlist()
+	}
+	if w.regroup {
+		return now + 1
+	}
+	return min(w.nextDrain, w.nextCron, w.nextAge, w.nextLoad, w.nextSpike, w.nextPoll, w.nextSync, w.nextVPA, w.nextRetry)
+}
+
+// upcoming is the first tick in which the workload has yet to have its turn.
+func (w *workload) upcoming() int64 {
+	if w.late || w.turn == w.now {
+		return w.now + 1
+	}
+	return w.now
+}
+
+// stir must come before any change to the workload. It closes the books on the
+// state that is ending, and wakes the workload with an HPA that was resting.
+func (w *workload) stir() {
+	if w.stirred != w.now {
+		w.stirred = w.now
+		w.accrue(w.now)
+	}
+	if h := w.horizontal; h != nil && h.resting {
+		w.rouse()
+	}
+	if s := w.scaler; s != nil && s.resting {
+		w.rousePoll()
+	}
+}
+
+// wakeAt makes sure of a tick at t. Within the workload's own turn, what that returns takes its place.
+func (w *workload) wakeAt(t int64) {
+	w.wakes[w.index], w.next = min(w.wakes[w.index], t), min(w.next, t)
+}
+
+// touch must come before any change to the pods.
+func (w *workload) touch() {
+	w.stir()
+	w.regroup = true
+	w.wakeAt(w.upcoming())
+}
+
+// enlist asks for the workload's controller to run in the next admission step.
+func (w *workload) enlist() {
+	if !w.enlisted {
+		w.enlisted, w.admitting = true, append(w.admitting, w)
+		w.wakeAt(w.upcoming())
+	}
+}
+
+// scale writes spec.replicas. Surplus pods go at once; new ones wait for admission.
+func (w *workload) scale(to int) {
+	if to == w.replicas {
+		return
+	}
+	if to > maxReplicas {
+		w.overflow(w, to)
+		return
+	}
+	w.stir()
+	w.countScale(to)
+	from := w.replicas
+	w.replicas = to
+	if to < from {
+		w.trim()
+	}
+	w.enlist()
+	w.budgetsChanged()
+	if w.schedules != nil {
+		w.rearm()
+	}
+}
+
+func (w *workload) sayf(kind EventKind, format string, args ...any) {
+	w.say(w.source.ID, kind, fmt.Sprintf(format, args...))
+}
