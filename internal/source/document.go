@@ -3,13 +3,13 @@
 package source
 
 import (
+	"slices"
+	"strings"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/towtank/towtank/internal/finding"
 )
-
-// intentGroup is the API group of intent. It is repeated here because package spec imports this one.
-const intentGroup = "towtank.dev/"
 
 // Document is one Kubernetes object or one document of intent.
 type Document struct {
@@ -28,8 +28,9 @@ type Document struct {
 	Supplement bool
 
 	root value
-	// layers holds the patches and the resource that a kustomization merged, the last applied first.
-	layers []*Document
+	// patches holds those of the kustomization that built it, and builtFrom its name before that build.
+	patches   []patch
+	builtFrom string
 }
 
 // Tree returns a copy of the document's root mapping, with aliases and merge keys resolved.
@@ -41,8 +42,8 @@ func (d *Document) At(path ...string) finding.Position {
 	if d.Origin != nil {
 		return d.Origin(path)
 	}
-	if len(d.layers) > 0 {
-		return d.layerAt(path)
+	if at, patched := d.patchedAt(path); patched {
+		return at
 	}
 	at, v := d.Position, d.root
 	for _, step := range path {
@@ -88,4 +89,9 @@ func newDocument(name, dir string, root value) *Document {
 	}
 }
 
-func (d *Document) layerAt([]string) finding.Position { return d.Position }
+// intent reports whether the document is, or by its kind may be meant as, one of towtank's own.
+func (d *Document) intent() bool {
+	foreign := strings.Contains(d.APIVersion, "/") && !strings.HasPrefix(strings.ToLower(d.APIVersion), "to")
+	return strings.HasPrefix(strings.ToLower(d.APIVersion), "towtank") ||
+		!foreign && slices.Contains([]string{"Platform", "Workload", "Scenario"}, d.Object.Kind)
+}

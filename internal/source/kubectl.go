@@ -93,6 +93,6 @@ func (v value) appendJSON(b []byte) []byte {
 }
 
 func appendQuoted(b []byte, text string) []byte {
-	quoted, _ := json.Marshal(text) //nolint:errchkjson // A string always has an encoding.
+	quoted, _ := json.Marshal(text) // A string always has an encoding.
 	return append(b, quoted...)
 }

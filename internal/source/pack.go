@@ -9,22 +9,12 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 )
 
-// The limits on input, each far above real use.
-const (
-	maxFileBytes = 256 << 20
-	maxDocuments = 200_000
-	maxDepth     = 200
-	// An alias may add this many values and bytes to one file, or ten times the file's own size if that is more.
-	maxAliasValues = 1_000_000
-	maxAliasBytes  = 32 << 20
-)
-
 // packer turns parsed YAML into trees, resolving aliases and merge keys.
 type packer struct {
 	// offset is the number of lines of the file before the parsed text.
 	offset int
 	// spare is what aliases may still add.
-	spare   *aliasBudget
+	spare   *budget
 	aliased int
 	cells   []cell
 	text    []byte
@@ -52,10 +42,11 @@ func (p *packer) fail(n *yaml.Node, message, fix string) {
 // within reports whether packing may go on at this depth, and charges n to the aliases' budget.
 func (p *packer) within(n *yaml.Node, depth int) bool {
 	if depth > maxDepth {
-		p.fail(n, fmt.Sprintf("values are nested more than %d deep", maxDepth), "look for an alias that contains itself")
+		p.spare.exceeded.Store(true)
+		p.fail(n, tooDeep, "look for an alias that contains itself")
 	}
-	if p.aliased > 0 && !p.spare.take(len(n.Value)) {
-		p.fail(n, fmt.Sprintf("aliases expand to more than %d values or %d MiB", maxAliasValues, maxAliasBytes>>20), "write fewer aliases of aliases")
+	if p.aliased > 0 && !p.spare.takeAlias(len(n.Value)) {
+		p.fail(n, fmt.Sprintf("aliases expand past the limit of %d values or %d MiB", maxAliasValues, maxAliasBytes>>20), "write fewer aliases of aliases")
 	}
 	return p.problem == nil
 }
@@ -65,7 +56,7 @@ func (p *packer) add(n *yaml.Node, depth int) {
 		return
 	}
 	at := len(p.cells)
-	c := cell{line: int32(n.Line + p.offset), style: uint8(n.Style)} //nolint:gosec // A file's size is limited.
+	c := cell{line: int32(n.Line + p.offset), style: uint8(n.Style)}
 	switch n.Kind {
 	case yaml.AliasNode:
 		p.aliased++
@@ -88,7 +79,7 @@ func (p *packer) add(n *yaml.Node, depth int) {
 			p.add(item, depth+1)
 		}
 	default:
-		c.tag = tag(max(0, slices.Index(tagNames[:tagMap], n.ShortTag()))) //nolint:gosec // An index of a short array.
+		c.tag = tag(max(0, slices.Index(tagNames[:tagMap], n.ShortTag())))
 		c.from = offset(p.text)
 		p.text = append(p.text, n.Value...)
 		c.to = offset(p.text)
@@ -98,7 +89,7 @@ func (p *packer) add(n *yaml.Node, depth int) {
 	p.cells[at].to = offset(p.cells)
 }
 
-func offset[T any](s []T) uint32 { return uint32(len(s)) } //nolint:gosec // A file's size is limited.
+func offset[T any](s []T) uint32 { return uint32(len(s)) }
 
 // entry is a key with its value; merged is 1 for one that a merge key brought.
 type entry struct {
@@ -122,11 +113,7 @@ func (p *packer) entries(n *yaml.Node, depth int) []entry {
 		case key.Tag == "!!merge":
 			merges = append(merges, value)
 		case repeated:
-			p.repeats = append(p.repeats, finding.Problem{
-				Position: finding.Position{Line: key.Line + p.offset},
-				Message:  fmt.Sprintf("the key %q is already set on line %d", key.Value, list[at].key.Line+p.offset),
-				Fix:      "remove one of the two",
-			})
+			p.repeat(list[at], entry{key: key, value: value})
 			list[at] = entry{key: key, value: value}
 		default:
 			index[key.Value] = len(list)
@@ -150,6 +137,18 @@ func (p *packer) entries(n *yaml.Node, depth int) []entry {
 	}
 	p.aliased--
 	return list
+}
+
+// repeat notes a key that is written twice, unless it has the same plain value both times.
+func (p *packer) repeat(first, second entry) {
+	if a, b := first.value, second.value; p.aliased > 0 || a.Kind == yaml.ScalarNode && b.Kind == yaml.ScalarNode && a.Value == b.Value {
+		return
+	}
+	p.repeats = append(p.repeats, finding.Problem{
+		Position: finding.Position{Line: second.key.Line + p.offset},
+		Message:  fmt.Sprintf("the key %q is a duplicate of the one on line %d", second.key.Value, first.key.Line+p.offset),
+		Fix:      "remove one of the two",
+	})
 }
 
 func resolved(n *yaml.Node) *yaml.Node {

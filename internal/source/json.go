@@ -1,0 +1,59 @@
+package source
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// parseJSON reads one JSON value or several in a row. The YAML parser takes most JSON, but not those, nor surrogate pairs.
+func parseJSON(text []byte) (nodes []*yaml.Node, ok bool) {
+	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
+		return nil, false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	open := []*yaml.Node{{}}
+	for line, read := 1, int64(0); len(open) <= 2*maxDepth; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) && len(open) == 1 {
+			return open[0].Content, true
+		} else if err != nil {
+			break
+		}
+		line, read = line+countLines(text[read:decoder.InputOffset()]), decoder.InputOffset()
+		if token == json.Delim('}') || token == json.Delim(']') {
+			open = open[:len(open)-1]
+			continue
+		}
+		n, parent := jsonNode(token), open[len(open)-1]
+		if n.Line, parent.Content = line, append(parent.Content, n); n.Kind != yaml.ScalarNode {
+			open = append(open, n)
+		}
+	}
+	return nil, false
+}
+
+func jsonNode(token json.Token) *yaml.Node {
+	switch token := token.(type) {
+	case json.Delim:
+		if token == '{' {
+			return &yaml.Node{Kind: yaml.MappingNode}
+		}
+		return &yaml.Node{Kind: yaml.SequenceNode}
+	case string:
+		return textNode(token)
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+	default:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}
+	}
+}
+
+func textNode(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagNames[tagString], Style: yaml.DoubleQuotedStyle, Value: text}
+}
