@@ -47,7 +47,7 @@ func (w *Workload) HasSidecars() bool { return len(w.Running()) > 1 }
 
 func knownProxy(name string) bool {
 	return slices.Contains([]string{
-		istioProxy, linkerdProxy, "envoy", "envoy-sidecar", "consul-dataplane", "kuma-sidecar", "daprd", "vault-agent",
+		istioProxy, linkerdProxy, "envoy", "envoy-sidecar", "consul-dataplane", "kuma-sidecar", daprSidecar, "vault-agent",
 		"cloud-sql-proxy", "cloudsql-proxy", "oauth2-proxy", "oauth-proxy", "kube-rbac-proxy", "queue-proxy",
 	}, name)
 }

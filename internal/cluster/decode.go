@@ -37,6 +37,9 @@ func Decode(docs []*source.Document) (*Objects, error) {
 		r.value = r.readKind()
 		o := r.value.object()
 		o.Unresolved, o.Unquoted = r.unresolved, r.unquoted
+		if _, plain := r.value.(*Object); !plain && o.ID.Name == "" {
+			r.problems = append(r.problems, finding.Problem{Position: doc.At("metadata"), Object: o.ID, Field: "metadata.name", Message: "the " + o.ID.Kind + " has no name", Fix: "give it one"})
+		}
 		if _, isWorkload := r.value.(*Workload); o.Unresolved && !isWorkload {
 			r.aside = true
 		}

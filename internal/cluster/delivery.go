@@ -19,7 +19,9 @@ type delivery struct {
 	folders map[string][]*Deployer
 	// unplaced holds those whose path leads to no input, which may apply any object that no other claims.
 	unplaced []*Deployer
-	planned  ruleSet
+	// all leaves out those that only install a chart.
+	all     []*Deployer
+	planned ruleSet
 }
 
 func newDelivery(all []placed, plan *Plan) *delivery {
@@ -42,14 +44,15 @@ func newDelivery(all []placed, plan *Plan) *delivery {
 	found := make(map[*Deployer]bool)
 	for _, e := range all {
 		folder := folderOf(e.value.object())
-		if _, known := d.folders[folder]; !known {
+		if _, known := d.folders[folder]; !known && !e.value.object().fresh() {
 			d.folders[folder] = deepestMatch(byPath, folder)
 			for _, v := range d.folders[folder] {
 				found[v] = true
 			}
 		}
 	}
-	d.unplaced = slices.DeleteFunc(deployers, func(v *Deployer) bool { return found[v] || v.Chart && len(v.paths) == 0 })
+	d.all = slices.DeleteFunc(deployers, func(v *Deployer) bool { return v.Chart && len(v.paths) == 0 })
+	d.unplaced = slices.DeleteFunc(slices.Clone(d.all), func(v *Deployer) bool { return found[v] })
 	return d
 }
 
@@ -71,7 +74,15 @@ func deepestMatch(byPath map[string][]*Deployer, folder string) []*Deployer {
 	return nil
 }
 
-func (d *delivery) byPath(o *Object) []*Deployer { return d.folders[folderOf(o)] }
+func (d *delivery) byPath(o *Object) []*Deployer {
+	if o.fresh() {
+		return nil
+	}
+	return d.folders[folderOf(o)]
+}
+
+// fresh reports whether this run generated the object, which is then in no folder yet.
+func (o *Object) fresh() bool { return o.Generated() && o.Doc.Origin != nil }
 
 // tracked returns the deployer that an object's labels name, which need not be among the inputs.
 func (d *delivery) tracked(o *Object) (tool spec.Tool, found []*Deployer) {
@@ -102,7 +113,11 @@ func (d *delivery) tracked(o *Object) (tool spec.Tool, found []*Deployer) {
 
 // DeployersOf returns the deployers among the inputs that apply an object: by its tracking labels, else by
 // its folder, else those whose folder is not among the inputs and whose namespace does not rule it out.
+// Any of them may apply an object that this run generated.
 func (c *Cluster) DeployersOf(o *Object) []*Deployer {
+	if o.fresh() {
+		return c.delivery.all
+	}
 	if tool, found := c.delivery.tracked(o); tool != "" || found != nil {
 		return found
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,10 +14,11 @@ import (
 	"github.com/towtank/towtank/internal/spec"
 )
 
-// The containers that the meshes inject.
+// The containers that Istio, Linkerd and Dapr inject.
 const (
 	istioProxy   = "istio-proxy"
 	linkerdProxy = "linkerd-proxy"
+	daprSidecar  = "daprd"
 )
 
 // inject adds the containers that webhooks would.
@@ -41,32 +43,47 @@ func (c *Cluster) inject(w *Workload) {
 		}
 	}
 	if inIstio {
-		// Any one of these annotations replaces all four defaults.
-		const prefix = "sidecar.istio.io/proxy"
-		stated := capacity.Container{
-			Requests: c.annotatedAmounts(w, nil, prefix+"CPU", prefix+"Memory"),
-			Limits:   c.annotatedAmounts(w, nil, prefix+"CPULimit", prefix+"MemoryLimit"),
-		}
-		if stated.Requests.Any() || stated.Limits.Any() {
-			istio = stated
-		}
-		if w.PodAnnotations["sidecar.istio.io/nativeSidecar"] == "true" {
-			istio.Role = capacity.Sidecar
-		}
-		w.addContainer(istioProxy, "istio", istio)
+		c.injectIstio(w, istio)
 	}
 	if inLinkerd {
-		const prefix = "config.linkerd.io/proxy-"
-		inherited := w.Namespace.Annotations
-		linkerd.Requests = c.annotatedAmounts(w, inherited, prefix+"cpu-request", prefix+"memory-request").Or(linkerd.Requests)
-		linkerd.Limits = c.annotatedAmounts(w, inherited, prefix+"cpu-limit", prefix+"memory-limit").Or(linkerd.Limits)
-		for _, stage := range []string{"config.alpha", "config.beta", "config"} {
-			if key := stage + ".linkerd.io/proxy-enable-native-sidecar"; cmp.Or(w.PodAnnotations[key], inherited[key]) == "true" {
-				linkerd.Role = capacity.Sidecar
-			}
-		}
-		w.addContainer(linkerdProxy, "linkerd", linkerd)
+		c.injectLinkerd(w, linkerd)
 	}
+	if slices.Contains([]string{"true", "y", "yes", "t", "on", "1"}, strings.ToLower(w.PodAnnotations["dapr.io/enabled"])) {
+		const prefix = "dapr.io/sidecar-"
+		w.addContainer(daprSidecar, "dapr", capacity.Container{
+			Requests: c.annotatedAmounts(w, nil, prefix+"cpu-request", prefix+"memory-request"),
+			Limits:   c.annotatedAmounts(w, nil, prefix+"cpu-limit", prefix+"memory-limit"),
+		})
+	}
+}
+
+func (c *Cluster) injectIstio(w *Workload, proxy capacity.Container) {
+	// Any one of these annotations replaces all four defaults.
+	const prefix = "sidecar.istio.io/proxy"
+	stated := capacity.Container{
+		Requests: c.annotatedAmounts(w, nil, prefix+"CPU", prefix+"Memory"),
+		Limits:   c.annotatedAmounts(w, nil, prefix+"CPULimit", prefix+"MemoryLimit"),
+	}
+	if stated.Requests.Any() || stated.Limits.Any() {
+		proxy = stated
+	}
+	if w.PodAnnotations["sidecar.istio.io/nativeSidecar"] == "true" {
+		proxy.Role = capacity.Sidecar
+	}
+	w.addContainer(istioProxy, "istio", proxy)
+}
+
+func (c *Cluster) injectLinkerd(w *Workload, proxy capacity.Container) {
+	const prefix = "config.linkerd.io/proxy-"
+	inherited := w.Namespace.Annotations
+	proxy.Requests = c.annotatedAmounts(w, inherited, prefix+"cpu-request", prefix+"memory-request").Or(proxy.Requests)
+	proxy.Limits = c.annotatedAmounts(w, inherited, prefix+"cpu-limit", prefix+"memory-limit").Or(proxy.Limits)
+	for _, stage := range []string{"config.alpha", "config.beta", "config"} {
+		if key := stage + ".linkerd.io/proxy-enable-native-sidecar"; cmp.Or(w.PodAnnotations[key], inherited[key]) == "true" {
+			proxy.Role = capacity.Sidecar
+		}
+	}
+	w.addContainer(linkerdProxy, "linkerd", proxy)
 }
 
 func (w *Workload) takes(s spec.Sidecar) bool {

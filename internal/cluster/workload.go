@@ -55,7 +55,7 @@ type Container struct {
 	Name string
 	// Written is the requests and limits in the manifest, before defaults.
 	Written corev1.ResourceRequirements
-	// InjectedBy is "istio", "linkerd" or "platform" for a container that a webhook adds.
+	// InjectedBy is "istio", "linkerd", "dapr" or "platform" for a container that a webhook adds.
 	InjectedBy string
 	// RestartOnResize is its resizePolicy.
 	RestartOnResize [capacity.NumResources]bool

@@ -127,7 +127,7 @@ func (k *kustomization) refuse(at value, message string) {
 }
 
 // remote matches all that kustomize would download or clone.
-var remote = regexp.MustCompile(`(?i)^\s*([a-z][a-z0-9+.-]+:|github\.com[/:]|[a-z][a-z0-9-]*@)`)
+var remote = regexp.MustCompile(`(?i)^\s*([a-z][a-z0-9+.-]+:[:/]|https?:|github\.com[/:]|[a-z][a-z0-9-]*@)`)
 
 // local resolves a path that the kustomization names, and refuses one that is remote or missing.
 func (k *kustomization) local(entry value) (path string, isDir, ok bool) {
@@ -202,6 +202,7 @@ func (w *walker) checkPlugins(k *kustomization, entry value) {
 
 // checkFiles checks the other fields in which a kustomization, or a built-in plugin's settings, name a file.
 func (k *kustomization) checkFiles(settings value) {
+	k.checkSpelling(settings, 0)
 	var paths []value
 	add := func(v value, fields ...string) {
 		for _, field := range fields {
@@ -217,7 +218,7 @@ func (k *kustomization) checkFiles(settings value) {
 		add(generator, "files", "envs", "env")
 	}
 	for _, path := range paths {
-		if path.text() == "" || isInline(path) {
+		if path.text() == "" || isInline(path) && !remote.MatchString(path.text()) {
 			continue
 		}
 		// A generator's file may be written KEY=PATH.
@@ -225,6 +226,23 @@ func (k *kustomization) checkFiles(settings value) {
 			path = value{t: &tree{cells: []cell{{to: uint32(len(after)), line: path.cell().line}}, text: after}}
 		}
 		k.local(path)
+	}
+}
+
+// checkSpelling refuses a field that names files in another letter case, which kustomize would follow unchecked.
+func (k *kustomization) checkSpelling(v value, depth int) {
+	naming := strings.Fields(`resources bases components generators transformers validators patches patchesStrategicMerge patchesJson6902
+		crds configurations replacements openapi configMapGenerator helmCharts helmChartInflationGenerator path paths targetFilePath files envs env`)
+	for key, entry := range v.fields() {
+		i := slices.IndexFunc(naming, func(name string) bool { return strings.EqualFold(name, key.raw()) })
+		if i >= 0 && naming[i] != key.raw() {
+			k.fail(key, fmt.Sprintf("the field %q is in the wrong letter case", key.raw()), "write "+naming[i])
+		} else if i >= 0 && depth == 0 {
+			k.checkSpelling(entry, 1)
+			for _, item := range entry.items() {
+				k.checkSpelling(item, 1)
+			}
+		}
 	}
 }
 
