@@ -137,7 +137,7 @@ func (w *workload) age(now int64) {
 		w.budgetsChanged()
 	}
 	w.regroup = false
-	if w.outdated > 0 {
+	if w.rolling {
 		w.enlist()
 	}
 }

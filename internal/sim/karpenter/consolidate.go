@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/towtank/towtank/internal/sim/fleet"
+	"github.com/towtank/towtank/internal/window"
 )
 
 const (
@@ -35,7 +36,7 @@ func (c *Controller) consolidate(now int64) Command {
 	if len(c.round) == 0 {
 		return Command{}
 	}
-	c.resetTrial()
+	c.resetTrial(now)
 	if fresh {
 		if cmd := c.several(now); cmd.Nodes != nil {
 			c.round = nil
@@ -103,8 +104,12 @@ func (c *Controller) several(now int64) (best Command) {
 	return best
 }
 
-func (c *Controller) resetTrial() {
-	c.trial.Reset(c.fleet, nil, func(n *fleet.Node) bool { return n.Ready })
+// resetTrial leaves out the nodes that are still waiting out consolidateAfter, as Karpenter does from 1.14.
+func (c *Controller) resetTrial(now int64) {
+	c.trial.Reset(c.fleet, nil, func(n *fleet.Node) bool {
+		p := c.poolOf(n)
+		return n.Ready && (p == nil || p.ConsolidateAfter == window.Never || n.LastPodEvent+p.ConsolidateAfter <= now)
+	})
 }
 
 // simulate reports whether the nodes' pods fit on the others, with at most one strictly cheaper new node.

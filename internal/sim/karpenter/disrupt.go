@@ -154,7 +154,7 @@ func (c *Controller) validate(now int64, cmd Command) (Command, bool) {
 	if len(cmd.Nodes) < proposed {
 		return Command{}, false
 	}
-	c.resetTrial()
+	c.resetTrial(now)
 	var ok bool
 	cmd.Replacement, ok = c.simulate(cmd.Nodes)
 	return cmd, ok

@@ -1,0 +1,93 @@
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/towtank/towtank/internal/cluster/clustertest"
+)
+
+const sharedPool = "nodePools: [{name: general, autoscaler: karpenter, cloud: aws, nodeClass: default, instanceTypes: [m5.xlarge, m5.2xlarge, m5.4xlarge]}]"
+
+// sharedNodePool is the manifest of sharedPool, as generate writes it.
+const sharedNodePool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general}, spec: {
+  disruption: {consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 10m},
+  template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default},
+    requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge, m5.2xlarge, m5.4xlarge]}]}}}}`
+
+// services returns the manifests and loads of unlike workloads, each with an HPA and a daily wave.
+// With full set, each also has a VPA and a disruption budget, and every third a schedule.
+func services(n int, full bool) (manifests, loads []string) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range n {
+		name := fmt.Sprintf("service-%d", i)
+		cpu, memory, target := 100+10*random.IntN(60), 256+8*random.IntN(96), 50+random.IntN(31)
+		least, peak := 2+random.IntN(3), 6+random.IntN(15)
+		manifests = append(manifests,
+			deployment(name, fmt.Sprintf("resources: {requests: {cpu: %dm, memory: %dMi}, limits: {memory: %dMi}}", cpu, memory, 2*memory)),
+			hpaOn(name, least, 2*peak, cpuTarget(target), "behavior: {scaleDown: {stabilizationWindowSeconds: 300}}"))
+		each := cpu * target / 100
+		loads = append(loads, loadOn(name, fmt.Sprintf(
+			`cpu: {total: {daily: {low: %dm, high: %dm, peakAt: "%02d:%02d"}}}, memory: {perPod: {daily: {low: %dMi, high: %dMi, peakAt: "15:00"}}}`,
+			each*least, each*peak, 10+random.IntN(9), random.IntN(60), memory*6/10, memory*9/10), fmt.Sprintf("readyAfter: %ds", 10+random.IntN(50))))
+		if !full {
+			continue
+		}
+		manifests = append(manifests, vpaOn(name, "InPlaceOrRecreate", "controlledResources: [memory], maxAllowed: {memory: 4Gi}"), budgetOn(name, "maxUnavailable: 1"))
+		if i%3 == 0 {
+			manifests = append(manifests, cronOn(name, "HorizontalPodAutoscaler", fmt.Sprintf(
+				`{name: day, schedule: "0 * 8-17 * * *", targetSize: %d}, {name: night, schedule: "0 * 0-7,18-23 * * *", targetSize: %d}`, peak, least)))
+		}
+	}
+	if full {
+		manifests = append(manifests, platform(utcCron+", "+sharedPool), sharedNodePool)
+	}
+	return manifests, loads
+}
+
+func benchmarkRun(b *testing.B, texts ...string) {
+	c, s := compile(b, texts...)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := Run(b.Context(), c, s, Options{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.N)*float64(len(s.loads))*float64(s.duration/15)/b.Elapsed().Seconds(), "syncs/s")
+}
+
+// The load changes at every sync, so none is skipped.
+func BenchmarkOneHPA(b *testing.B) {
+	manifests, loads := services(1, false)
+	benchmarkRun(b, append(manifests, scenario("duration: 7d", "workloads: ["+loads[0]+"]"))...)
+}
+
+func BenchmarkFleet(b *testing.B) {
+	for _, size := range []struct{ workloads, days int }{{3, 7}, {30, 7}, {30, 70}, {300, 7}, {3000, 7}} {
+		b.Run(fmt.Sprintf("%dx%dd", size.workloads, size.days), func(b *testing.B) {
+			manifests, loads := services(size.workloads, true)
+			benchmarkRun(b, append(manifests, scenario(fmt.Sprintf("duration: %dd", size.days), "workloads: ["+strings.Join(loads, ", ")+"]"))...)
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys)/(1<<20), "process-MiB")
+		})
+	}
+}
+
+func BenchmarkProbe(b *testing.B) {
+	for _, full := range []bool{false, true} {
+		b.Run(map[bool]string{false: "1000-with-HPAs", true: "1000-with-everything"}[full], func(b *testing.B) {
+			manifests, _ := services(1000, full)
+			c := clustertest.Cluster(b, manifests...)
+			b.ReportAllocs()
+			for b.Loop() {
+				if findings, _, err := Probe(b.Context(), c, Options{}); err != nil || len(findings) > 0 {
+					b.Fatal(err, findings[:min(len(findings), 1)])
+				}
+			}
+		})
+	}
+}
