@@ -145,6 +145,9 @@ func (w *workload) scale(to int) {
 	}
 	w.enlist()
 	w.budgetsChanged()
+	if w.vertical != nil {
+		w.vertical.stale = true
+	}
 	if w.schedules != nil {
 		w.rearm()
 	}
