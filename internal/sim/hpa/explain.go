@@ -97,8 +97,11 @@ func (a *Autoscaler) explainProposal(m Metric, p Proposal) string {
 	case shared:
 		return fmt.Sprintf("%s, so ceil(%s / %s) = %d", text, current, target, p.Replicas)
 	}
-	return fmt.Sprintf("%s, so ceil(%d × %s) = %d", text, p.Pods, p.ratioForProduct(), p.Replicas)
+	return fmt.Sprintf("%s, so %s = %d", text, p.Product(), p.Replicas)
 }
+
+// Product spells the multiplication behind a Scaled proposal: "ceil(4 × 1.5)".
+func (p Proposal) Product() string { return fmt.Sprintf("ceil(%d × %s)", p.Pods, p.ratioForProduct()) }
 
 // ratioForProduct spells the ratio with as few digits as let a reader arrive at Replicas.
 func (p Proposal) ratioForProduct() string {

@@ -83,6 +83,9 @@ func New(spec autoscalingv2.HorizontalPodAutoscalerSpec, s Settings) *Autoscaler
 // Metrics lists the metrics in the order of Cohort.Samples and Observation.Readings; do not change it.
 func (a *Autoscaler) Metrics() []Metric { return a.metrics }
 
+// Band returns the tolerance in force.
+func (a *Autoscaler) Band() Band { return a.band }
+
 // Bounds returns minReplicas and maxReplicas.
 func (a *Autoscaler) Bounds() (minReplicas, maxReplicas int) { return a.min, a.max }
 

@@ -51,6 +51,9 @@ func (a *Autoscaler) Fit(pod []capacity.Container) []Recommendation {
 				continue
 			}
 			lowest, highest := a.limits.requestRange(r, c)
+			if lowest|highest|k.min[r]|k.max[r] == 0 && !k.requestsOnly {
+				continue
+			}
 			for level := range numLevels {
 				v := &rec.level(level)[r]
 				if !v.Set {

@@ -117,6 +117,10 @@ func (h *histogram) replace(t, from, to int64, pods int) {
 	old := h.layout.find(from, h.hint)
 	h.hint = h.layout.find(to, old)
 	for range pods {
+		// A peak that rises within its bucket changes nothing once the rounding has settled.
+		if old == h.hint && less(h.total, w)+w == h.total && less(h.weights[old], w)+w == h.weights[old] {
+			return
+		}
 		h.total, h.weights[old] = less(h.total, w), less(h.weights[old], w)
 		h.trim()
 		h.addWeight(h.hint, w, 1)

@@ -20,10 +20,11 @@ func (a *Autoscaler) prioritize(pod []capacity.Container) priority {
 		var requests, targets int64
 		counted := false
 		for i := range fitted {
-			rec, request := &fitted[i], pod[i].Requests[r]
+			rec := &fitted[i]
 			if !rec.Target[r].Set {
 				continue
 			}
+			request := pod[i].Requests[r]
 			counted = true
 			requests, targets = requests+request.Value, targets+rec.Target[r].Value
 			p.grows = p.grows || !request.Set || request.Value < rec.Target[r].Value
