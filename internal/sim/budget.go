@@ -40,9 +40,17 @@ func (w *workload) evict(p *pod) bool {
 	return true
 }
 
-// budgetsChanged has the node autoscalers look again at nodes that a budget held.
+// budgetsChanged tells the node autoscalers which pods are protected. It must follow any change to the replicas or the ready pods.
 func (w *workload) budgetsChanged() {
-	if len(w.budgets) > 0 && w.nodes != nil {
-		w.nodes.fleet.Version++
+	if w.nodes == nil {
+		return
+	}
+	for _, b := range w.budgets {
+		for _, covered := range b.workloads {
+			if c := covered.class; c != nil && c.Protected == covered.evictable() {
+				c.Protected = !c.Protected
+				w.nodes.fleet.Version++
+			}
+		}
 	}
 }

@@ -74,6 +74,16 @@ func (r *run) buildWorkload(g *world, m *member) *workload {
 	w.signals, w.nextLoad = slices.Clone(l.signals), 0
 	if l.recorded.given() {
 		w.recording = &recording{input: l.recorded}
+		w.follow(&w.recording.input)
+	}
+	for i := range w.demands {
+		for res := range capacity.NumResources {
+			w.follow(&w.demands[i].total[res])
+			w.follow(&w.demands[i].perPod[res])
+		}
+	}
+	for i := range w.signals {
+		w.follow(&w.signals[i].input)
 	}
 	w.setNextSpike(0)
 	r.addHorizontal(w, r.scalingOf(m.Workload))

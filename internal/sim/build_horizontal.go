@@ -6,6 +6,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
+	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim/hpa"
@@ -114,6 +115,7 @@ func (r *run) addHorizontal(w *workload, s scaling) {
 		f.resource, f.isResource = m.Resource()
 		h.feeds = append(h.feeds, f)
 	}
+	h.onlyCPU = len(h.feeds) == 1 && h.feeds[0].isResource && h.feeds[0].resource == capacity.CPU && h.feeds[0].Type == hpa.Utilization
 	if scalers := len(w.source.HPAs) + len(w.source.ScaledObjects); scalers > 2 || scalers == 2 && (s.keda == nil || len(w.source.HPAs) == 0) {
 		h.seen.Fault = hpa.AmbiguousSelector
 	}

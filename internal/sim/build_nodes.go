@@ -135,9 +135,6 @@ func (n *nodes) classOf(w *workload) *fleet.Class {
 	for i, s := range n.shapes {
 		c.Runs[i] = s.Admits(source)
 	}
-	if len(w.budgets) > 0 {
-		c.Evictable = w.evictable
-	}
 	return c
 }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/sim/hpa"
-	"github.com/towtank/towtank/internal/sim/keda"
 )
 
 // horizontal connects a workload to its HPA, be that a manifest or KEDA's.
@@ -16,10 +15,14 @@ type horizontal struct {
 	samples []hpa.Sample
 	synced  int64
 	last    hpa.Decision
-	// resting is set while every sync would repeat the last one.
-	resting bool
+	// steady is set while a sync that reads the same metrics would repeat the last one, and resting while it would read the same.
+	steady, resting bool
+	// reads is what the last sync read, if a single percentage tells all of it, and otherwise -1.
+	reads int64
 	// sawShortage is set if the usage behind the last sync was beyond the requests.
 	sawShortage bool
+	// onlyCPU is set if its one metric is a share of the CPU request.
+	onlyCPU bool
 	// current is the HPA's status.currentReplicas.
 	current  int
 	source   *cluster.Object
@@ -48,10 +51,50 @@ func (h *horizontal) divisors(pod capacity.Pod) []capacity.Amount {
 // sync is the HPA step.
 func (w *workload) sync(now int64) {
 	h := w.horizontal
-	steady := w.observe(now)
+	w.nextSync = now + w.syncPeriod
+	reads := w.utilization(now)
+	if !h.steady || reads < 0 || reads != h.reads {
+		h.reads = reads
+		w.decide(now)
+	}
+	if h.steady && w.quiet(now) {
+		h.resting, w.nextSync = true, never
+	}
+}
+
+// utilization returns the whole percentage that the HPA will find, if that is its only metric and every pod counts; otherwise -1.
+func (w *workload) utilization(now int64) int64 {
+	h := w.horizontal
+	if !h.onlyCPU || !w.settled || w.pending > 0 || now <= w.outageUntil {
+		return -1
+	}
+	then := now - w.delay
+	f := w.history.asOf(then)
+	var used, requested int64
+	for i := range w.cohorts {
+		c := &w.cohorts[i]
+		value, _ := w.report(&h.feeds[0], f, c, then)
+		whole, rest := split(value, c.count)
+		used, requested = used+whole*int64(c.count)+rest, requested+c.spec.divisors[0].Value*int64(c.count)
+	}
+	if h.sawShortage = f.short; requested == 0 || used > maxAmount {
+		return -1
+	}
+	return 100 * used / requested
+}
+
+// split returns the whole milli-units that each pod reports, and what they leave of the pods' sum.
+func split(value float64, pods int) (whole, rest int64) {
+	whole = int64(value)
+	return whole, int64(float64((value-float64(whole))*float64(pods)) + 0.5)
+}
+
+func (w *workload) decide(now int64) {
+	h := w.horizontal
+	h.catchUp(now - w.syncPeriod)
+	repeatable := w.observe(now)
 	before := h.last.Stop
-	h.last = h.Sync(now, &h.seen)
-	h.synced, w.nextSync = now, now+w.syncPeriod
+	h.last, h.synced = h.Sync(now, &h.seen), now
 	d := &h.last
 	if h.current != d.From {
 		if h.current = d.From; w.schedules != nil {
@@ -69,9 +112,15 @@ func (w *workload) sync(now int64) {
 		w.say(w.source.ID, EventMetrics, h.Explain(*d))
 	}
 	// A window or a rate limit lets go in time, with no change in what the HPA sees.
-	if steady && w.quiet(now) && d.Window == 0 && d.Limit != hpa.ScaleUpLimit && d.Limit != hpa.ScaleDownLimit {
-		h.resting, w.nextSync = true, never
+	h.steady = repeatable && d.Window == 0 && d.Limit != hpa.ScaleUpLimit && d.Limit != hpa.ScaleDownLimit
+}
+
+// catchUp ends a run of equal syncs that were left out, up to the one at last. Only that one leaves a trace in the windows.
+func (h *horizontal) catchUp(last int64) {
+	if h.steady && last > h.synced {
+		h.Sync(last, &h.seen)
 	}
+	h.steady = false
 }
 
 // quiet reports whether metrics show the present state, and that stays as it is until something stirs the workload.
@@ -87,108 +136,10 @@ func (w *workload) quiet(now int64) bool {
 	return true
 }
 
-// rouse ends the HPA's rest. Of the equal syncs that were left out, only the last leaves a trace in its windows.
-func (w *workload) rouse() {
-	h := w.horizontal
-	h.resting, w.nextSync = false, nextMultiple(w.upcoming(), w.syncPeriod)
-	if missed := w.nextSync - w.syncPeriod; missed > h.synced {
-		h.Sync(missed, &h.seen)
-	}
-	w.wakeAt(w.nextSync)
-}
-
 func (w *workload) setBounds(least, most int) {
 	w.stir()
 	w.horizontal.SetBounds(least, most)
 	if w.schedules != nil {
 		w.rearm()
 	}
-}
-
-// observe fills in what the HPA sees, and reports false if reading it again could give another answer.
-func (w *workload) observe(now int64) (steady bool) {
-	h, then := w.horizontal, now-w.delay
-	f, o, metrics := w.history.asOf(then), &h.seen, len(h.feeds)
-	h.sawShortage, o.Replicas, o.StatusReplicas = f.short, w.replicas, len(w.pods)
-	if n := 2 * len(w.cohorts); len(o.Pods) != n {
-		h.makeRoom(n)
-	}
-	for i := range w.cohorts {
-		// One pod of each cohort stands apart to carry what whole milli-units leave of the sum.
-		c, one, rest := &w.cohorts[i], &o.Pods[2*i], &o.Pods[2*i+1]
-		one.Count, one.Phase, one.Ready, one.Started, one.ReadyChanged = 1, hpa.Running, true, c.placed, c.ready
-		if c.ready > now {
-			if one.Ready, one.ReadyChanged = false, c.unready; c.isPending() {
-				one.Phase = hpa.Pending
-			}
-		}
-		rest.Count, rest.Phase, rest.Ready, rest.Started, rest.ReadyChanged = c.count-1, one.Phase, one.Ready, one.Started, one.ReadyChanged
-		for m := range metrics {
-			value, known := w.report(&h.feeds[m], f, c, then)
-			whole := int64(value)
-			s := hpa.Sample{Value: capacity.Amount{Value: whole, Set: known}, Request: c.spec.divisors[m], From: then}
-			rest.Samples[m] = s
-			s.Value.Value += int64(float64((value-float64(whole))*float64(c.count)) + 0.5)
-			one.Samples[m] = s
-		}
-	}
-	steady = true
-	for m := range metrics {
-		feed := &h.feeds[m]
-		if feed.Source.PerPod() {
-			o.Readings[m].Failed = now < w.outageUntil
-			continue
-		}
-		r := w.reading(feed.signal, f, now)
-		if s := w.scaler; s != nil && w.replicas > 0 {
-			steady = steady && !s.counts(m, r)
-			r = s.Metric(m, w.start.Unix()+now, r, int32(w.replicas), int32(w.ready))
-		}
-		o.Readings[m] = hpa.Reading{Value: int64(min(float64(r.Value*1000)+0.5, maxAmount*1000)), Failed: r.Failed}
-	}
-	return steady
-}
-
-// makeRoom sets the number of cohorts that the HPA sees.
-func (h *horizontal) makeRoom(cohorts int) {
-	if cohorts > cap(h.seen.Pods) {
-		metrics := len(h.feeds)
-		h.seen.Pods, h.samples = make([]hpa.Cohort, 2*cohorts), make([]hpa.Sample, 2*cohorts*metrics)
-		for i := range h.seen.Pods {
-			h.seen.Pods[i].Samples = h.samples[i*metrics:][:metrics]
-		}
-	}
-	h.seen.Pods = h.seen.Pods[:cohorts]
-}
-
-// report returns, in milli-units, what the metrics API has for each pod of a cohort, which is its use at the time then.
-func (w *workload) report(m *feed, f *frame, c *cohort, then int64) (value float64, known bool) {
-	switch {
-	case c.running > then:
-		return 0, false
-	case m.isResource:
-		for i := range w.demands {
-			if d := &w.demands[i]; m.Source == hpa.Resource || d.container == m.container {
-				value += d.uses(m.resource, &f.levels[i], &c.state, then)
-			}
-		}
-		if m.resource == capacity.Memory {
-			value = min(value, maxAmount) * 1000
-		}
-		return value, m.Source == hpa.Resource || m.container >= 0
-	case m.Source != hpa.Pods || m.signal < 0 || c.ready > then || f.ready == 0:
-		return 0, false
-	}
-	if value = min(f.signals[m.signal].at(then), maxAmount) / (micro / 1000); !w.signals[m.signal].dividedByPods {
-		value /= float64(f.ready)
-	}
-	return value, true
-}
-
-// reading returns a signal as metrics show it now; one that the Scenario does not give fails.
-func (w *workload) reading(signal int, f *frame, now int64) keda.Reading {
-	if signal < 0 || now < w.outageUntil {
-		return keda.Reading{Failed: true}
-	}
-	return keda.Reading{Value: f.signals[signal].at(now-w.delay) / micro}
 }

@@ -1,32 +1,26 @@
 package sim
 
 import (
-	"errors"
-	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"time"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/towtank/towtank/internal/capacity"
-	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/series"
-	"github.com/towtank/towtank/internal/spec"
 )
 
-// input is a series while it is read. The zero value is one that the Scenario does not give; a copy reads on its own.
+// input is a series and its present value. The zero value is one that the Scenario does not give.
 type input struct {
-	// value holds up to until.
 	value float64
-	until int64
-	unit  unit
-	// smooth marks a curve, which is read once in each sync period; any other series is read when it steps.
+	*curve
+}
+
+func (in *input) given() bool { return in.curve != nil }
+
+// curve is a series with its unit. It never changes.
+type curve struct {
+	series series.Series
+	unit   unit
+	// smooth marks one that is read once in each sync period; any other is read when it steps.
 	smooth bool
-	cursor series.Cursor
 }
 
 // unit converts from cores, bytes or a metric's own unit: it counts whole grains, of which there are perUnit to the engine's unit.
@@ -49,30 +43,37 @@ func (u unit) convert(v float64) float64 {
 	return v / u.perUnit
 }
 
-func (in *input) given() bool { return in.unit.grains != 0 }
-
-// reader moves inputs on to one moment, and finds the next at which any of them may change.
+// reader keeps an input's value up to date, which holds up to until.
 type reader struct {
-	now, period, next int64
-	changed           bool
+	until  int64
+	value  *float64
+	unit   unit
+	smooth bool
+	cursor series.Cursor
 }
 
-func (r *reader) read(in *input) {
-	if !in.given() {
-		return
+// follow has the workload read an input, if it is given.
+func (w *workload) follow(in *input) {
+	if in.given() {
+		w.readers = append(w.readers, reader{value: &in.value, unit: in.unit, smooth: in.smooth, cursor: in.series.Cursor()})
 	}
-	if in.until <= r.now {
-		r.refresh(in)
-	}
-	r.next = min(r.next, in.until)
 }
 
-func (r *reader) refresh(in *input) {
-	value := in.unit.convert(in.cursor.At(r.now))
-	if in.until = in.cursor.Until(r.now); in.smooth && in.until == r.now+1 {
-		in.until = nextMultiple(in.until, r.period)
+// readLoad moves every series on to now, and reports whether a value changed.
+func (w *workload) readLoad(now int64) (changed bool) {
+	w.nextLoad = never
+	for i := range w.readers {
+		r := &w.readers[i]
+		if r.until <= now {
+			value := r.unit.convert(r.cursor.At(now))
+			if r.until = r.cursor.Until(now); r.smooth && r.until == now+1 {
+				r.until = nextMultiple(r.until, w.syncPeriod)
+			}
+			*r.value, changed = value, changed || value != *r.value
+		}
+		w.nextLoad = min(w.nextLoad, r.until)
 	}
-	in.value, r.changed = value, r.changed || value != in.value
+	return changed
 }
 
 // scaledSteps returns the needs of a probe as an input, with each replica worth each of the engine's unit.
@@ -81,113 +82,5 @@ func scaledSteps(needs []need, each float64) input {
 	for i, n := range needs {
 		points[i] = series.Point{At: n.at, Value: n.replicas * each}
 	}
-	return input{unit: unit{1, 1}, cursor: series.Steps(points).Cursor()}
-}
-
-// input reads a series as a Scenario states it, which may be nil.
-func (l *loader) input(path []string, in *spec.Series, u unit) input {
-	if in == nil {
-		return input{}
-	}
-	var s series.Series
-	switch {
-	case in.File != "":
-		s = l.column(path, in)
-	case in.Daily != nil:
-		s = l.daily(under(path, "daily"), in.Daily)
-	case len(in.Steps) > 0:
-		s = series.Steps(l.points(under(path, "steps"), in.Steps))
-	case len(in.Linear) > 0:
-		s = series.Linear(l.points(under(path, "linear"), in.Linear))
-	case in.Constant != "":
-		s = series.Constant(l.quantity(path, in.Constant))
-	default:
-		l.refuse(path, "give at least one point", "the series is empty")
-	}
-	if in.Column != "" && in.File == "" {
-		l.refuse(under(path, "column"), "remove it, or add file", "only a file has columns")
-	}
-	if in.Times != "" {
-		s = s.Times(l.quantity(under(path, "times"), in.Times))
-	}
-	if most := s.Max(); !(most*u.grains <= maxAmount) {
-		l.refuse(path, "check its unit, and times", "the series reaches %g, and the simulation holds at most %g", most, maxAmount/u.grains)
-	}
-	return input{unit: u, smooth: in.Daily != nil || len(in.Linear) > 0, cursor: s.Repeat(int64(in.Repeat)).Cursor()}
-}
-
-func (l *loader) quantity(path []string, text string) float64 {
-	q, err := resource.ParseQuantity(text)
-	if err != nil || q.Sign() < 0 {
-		l.refuse(path, "write a quantity such as 250m or 512Mi", "%q is not a quantity of at least 0", text)
-		return 0
-	}
-	return q.AsApproximateFloat64()
-}
-
-func (l *loader) points(path []string, in []spec.Point) []series.Point {
-	points := make([]series.Point, len(in))
-	for i, p := range in {
-		points[i] = series.Point{At: int64(p.At), Value: l.quantity(under(path, strconv.Itoa(i), "value"), p.Value)}
-	}
-	return points
-}
-
-func (l *loader) daily(path []string, in *spec.Daily) series.Series {
-	peak, err := time.Parse("15:04", in.PeakAt)
-	if err != nil && in.PeakAt != "24:00" {
-		l.refuse(under(path, "peakAt"), `write it as "14:00"`, "%q is not a time of day", in.PeakAt)
-	}
-	sinceMidnight := func(t time.Time) int64 { return int64(t.Hour()*hour + t.Minute()*minute + t.Second()) }
-	return series.Daily(l.quantity(under(path, "low"), in.Low), l.quantity(under(path, "high"), in.High), sinceMidnight(peak)-sinceMidnight(l.start))
-}
-
-// column reads a series from a file, which is parsed once however many series it holds.
-func (l *loader) column(path []string, in *spec.Series) series.Series {
-	name := filepath.FromSlash(in.File)
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(l.doc.Dir, name)
-	}
-	file, known := l.files[name]
-	var err error
-	if !known {
-		file, err = readSeries(name)
-		l.files[name] = file
-	}
-	var trace series.Trace
-	if file != nil {
-		if trace, err = file.Column(in.Column, l.start); err == nil && (in.Repeat == 0 || int64(in.Repeat) > l.duration) {
-			err = trace.Covers(l.duration)
-		} else if err == nil {
-			err = trace.Covers(int64(in.Repeat))
-		}
-	}
-	if fault, ok := errors.AsType[*series.Error](err); ok && fault.Line > 0 {
-		l.problems = append(l.problems, finding.Problem{Position: finding.Position{File: name, Line: fault.Line}, Object: l.object(), Message: fault.Message})
-	} else if err != nil {
-		l.refuse(under(path, "file"), "", "%s: %v", in.File, err)
-	}
-	if trace.Moved && !slices.Contains(l.moved, in.File) {
-		l.moved = append(l.moved, in.File)
-	}
-	return trace.Series
-}
-
-func readSeries(name string) (*series.File, error) {
-	info, err := os.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such file; its path counts from the folder of the Scenario")
-	case err != nil:
-		return nil, errors.Unwrap(err)
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
-	case info.Size() > series.MaxFileBytes:
-		return nil, errors.New("it is larger than " + capacity.FormatMemory(series.MaxFileBytes))
-	}
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	return series.Parse(data)
+	return input{curve: &curve{series: series.Steps(points), unit: unit{1, 1}}}
 }

@@ -183,9 +183,9 @@ func (e *plain) value(in *input) float64 {
 		return 0
 	}
 	if in.smooth {
-		return in.unit.convert(in.cursor.At(e.now / 15 * 15))
+		return in.unit.convert(in.series.At(e.now / 15 * 15))
 	}
-	return in.unit.convert(in.cursor.At(e.now))
+	return in.unit.convert(in.series.At(e.now))
 }
 
 func (e *plain) wants(p *plainPod, r capacity.Resource, ready int) float64 {

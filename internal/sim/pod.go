@@ -80,6 +80,7 @@ func (w *workload) restart(p *pod, wait int64) {
 	}
 	p.running = w.now + wait
 	p.ready = p.running + max(w.readyAfter, 1)
+	w.budgetsChanged()
 }
 
 // remove deletes a pod, which is gone at once.
@@ -104,6 +105,7 @@ func (w *workload) remove(p *pod) {
 		i--
 	}
 	w.pods = slices.Delete(w.pods, i, i+1)
+	w.budgetsChanged()
 }
 
 // podOf finds the pod that the fleet knows as p.

@@ -8,6 +8,7 @@ import (
 
 // usage is the load on a workload and what its pods make of it. CPU is in millicores and memory in bytes.
 type usage struct {
+	readers []reader
 	demands []demand
 	signals []signal
 	history history
@@ -78,29 +79,9 @@ func (d *demand) uses(r capacity.Resource, level *level, s *state, t int64) floa
 	return v
 }
 
-// readLoad moves every series on to now, and reports whether a value changed.
-func (w *workload) readLoad(now int64) (changed bool) {
-	r := reader{now: now, period: w.syncPeriod, next: never}
-	for i := range w.demands {
-		d := &w.demands[i]
-		for res := range capacity.NumResources {
-			r.read(&d.total[res])
-			r.read(&d.perPod[res])
-		}
-	}
-	for i := range w.signals {
-		r.read(&w.signals[i].input)
-	}
-	if w.recording != nil {
-		r.read(&w.recording.input)
-	}
-	w.nextLoad = r.next
-	return r.changed
-}
-
 // measure is the usage step: it shares the load among the ready pods and kills those that outgrow their memory.
 func (w *workload) measure(now int64) {
-	w.stir()
+	w.nudge()
 	if w.recording != nil {
 		w.recording.replicas = int(min(math.Round(w.recording.value/micro), maxReplicas))
 	}

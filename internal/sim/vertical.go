@@ -22,6 +22,12 @@ type vertical struct {
 	owners   [2]int
 	stale    bool
 	restarts bool
+	// windows holds each container's memory window in those pods.
+	windows [][]*vpa.Window
+	// summary is visible with like pods merged. It hides what the updater goes by if that remembers a kill or a resize.
+	summary   []vpa.Cohort
+	remembers bool
+	rehearsal rehearsal
 	// warm is set where it started with a history.
 	warm bool
 	// held is set while some resize waits for its node.
@@ -56,6 +62,13 @@ func (w *workload) runVPA(now int64) {
 	if v.stale || w.regroup {
 		v.list()
 	}
+	if !v.remembers {
+		// Most passes do nothing, which a look at each size's oldest pods can tell.
+		v.rehearsal = false
+		if v.Update(now, v.summary, v.owners[:], &v.rehearsal); !v.rehearsal {
+			return
+		}
+	}
 	v.Update(now, v.visible, v.owners[:], v)
 	v.flush()
 }
@@ -65,20 +78,23 @@ func (v *vertical) observe(now int64) {
 	w := v.w
 	then := now - w.delay
 	f := w.history.asOf(then)
-	for c, d := range v.demandOf {
+	if v.stale {
+		v.list()
+	}
+	for c := range v.containers {
+		if u, alike := v.usageOfAll(c, f, then); alike {
+			v.ObserveEach(now, u, v.windows[c])
+			continue
+		}
 		var like *pod
-		u := vpa.Usage{Container: c, Pods: 1}
+		var u vpa.Usage
 		for _, p := range w.pods {
 			if p.running > then {
 				continue
 			}
 			// Pods that are past their start differ only by size.
 			if like == nil || p.size != like.size || max(p.ready, like.ready, max(p.running, like.running)+w.longestBurst) > then {
-				like, u.Request = p, p.size.pod.Containers[c].Requests.Resources()
-				if d >= 0 {
-					u.Use.CPU = int64(math.Ceil(w.demands[d].uses(capacity.CPU, &f.levels[d], &p.state, then)))
-					u.Use.Memory = int64(w.demands[d].uses(capacity.Memory, &f.levels[d], &p.state, then))
-				}
+				like, u = p, v.usageOf(c, f, &p.state, then)
 			}
 			u.Window = &p.windows[c]
 			v.Observe(now, u)
@@ -86,10 +102,38 @@ func (v *vertical) observe(now int64) {
 	}
 }
 
+func (v *vertical) usageOf(container int, f *frame, s *state, then int64) vpa.Usage {
+	u := vpa.Usage{Container: container, Pods: 1, Request: s.size.pod.Containers[container].Requests.Resources()}
+	if i := v.demandOf[container]; i >= 0 {
+		d, level := &v.w.demands[i], &f.levels[i]
+		u.Use = capacity.Resources{CPU: int64(math.Ceil(d.uses(capacity.CPU, level, s, then))), Memory: int64(d.uses(capacity.Memory, level, s, then))}
+	}
+	return u
+}
+
+// usageOfAll returns the sample of a container if every listed pod gives the same.
+func (v *vertical) usageOfAll(container int, f *frame, then int64) (u vpa.Usage, alike bool) {
+	w := v.w
+	if !w.settled || w.regroup || w.pending > 0 || len(w.cohorts) == 0 {
+		return u, false
+	}
+	u = v.usageOf(container, f, &w.cohorts[0].state, then)
+	for i := 1; i < len(w.cohorts); i++ {
+		if other := v.usageOf(container, f, &w.cohorts[i].state, then); other.Use != u.Use || other.Request.CPU != u.Request.CPU {
+			return u, false
+		}
+	}
+	return u, true
+}
+
 // list gathers the pods that have a node. During a rollout the old pods have an owner of their own.
 func (v *vertical) list() {
 	w := v.w
 	v.visible, v.pods, v.owners, v.stale = v.visible[:0], v.pods[:0], [2]int{w.replicas, 0}, false
+	v.summary, v.remembers = v.summary[:0], false
+	for c := range v.windows {
+		v.windows[c] = v.windows[c][:0]
+	}
 	twoOwners := w.outdated > 0 && !w.ordinal
 	if twoOwners {
 		v.owners = [2]int{len(w.pods) - w.outdated, w.outdated}
@@ -106,7 +150,37 @@ func (v *vertical) list() {
 			c.Owner = 1
 		}
 		v.visible, v.pods = append(v.visible, c), append(v.pods, p)
+		v.summarize(c)
+		for i := range v.windows {
+			v.windows[i] = append(v.windows[i], &p.windows[i])
+		}
 	}
+}
+
+// summarize counts a pod with those of its size and owner, at the age of the oldest.
+func (v *vertical) summarize(c vpa.Cohort) {
+	v.remembers = v.remembers || c.OOMs != nil || c.Resize != vpa.NotResizing
+	for i := range v.summary {
+		if s := &v.summary[i]; &s.Containers[0] == &c.Containers[0] && s.Owner == c.Owner {
+			s.Count, s.Started = s.Count+1, min(s.Started, c.Started)
+			return
+		}
+	}
+	c.Memo = nil
+	v.summary = append(v.summary, c)
+}
+
+// rehearsal is a vpa.Cluster that only notes whether the updater wants anything of it.
+type rehearsal bool
+
+func (r *rehearsal) Evict(vpa.Action) int {
+	*r = true
+	return 0
+}
+
+func (r *rehearsal) Resize(vpa.Action) (int, bool) {
+	*r = true
+	return 0, false
 }
 
 // Evict implements vpa.Cluster.

@@ -92,15 +92,23 @@ func (w *workload) upcoming() int64 {
 	return w.now
 }
 
-// stir must come before any change to the workload. It closes the books on the
-// state that is ending, and wakes the workload with an HPA that was resting.
+// stir must come before any change to the workload other than one of its load.
 func (w *workload) stir() {
+	w.nudge()
+	if h := w.horizontal; h != nil && h.steady {
+		h.catchUp(nextMultiple(w.upcoming(), w.syncPeriod) - w.syncPeriod)
+	}
+}
+
+// nudge must come before a change of load. It closes the books on the state that is ending, and wakes the controllers that rest.
+func (w *workload) nudge() {
 	if w.stirred != w.now {
 		w.stirred = w.now
 		w.accrue(w.now)
 	}
 	if h := w.horizontal; h != nil && h.resting {
-		w.rouse()
+		h.resting, w.nextSync = false, nextMultiple(w.upcoming(), w.syncPeriod)
+		w.wakeAt(w.nextSync)
 	}
 	if s := w.scaler; s != nil && s.resting {
 		w.rousePoll()

@@ -103,7 +103,7 @@ func (a *Autoscaler) vacate(now int64, n *fleet.Node) bool {
 
 func (a *Autoscaler) blocks(now int64, p *fleet.Pod) bool {
 	system := p.Class.System && (a.settings.Minor < 33 || now-p.Created < systemPodTimeout)
-	return system || p.Class.Unsafe || p.Protected()
+	return system || p.Class.Unsafe || p.Class.Protected
 }
 
 func (a *Autoscaler) manages(n *fleet.Node) bool {

@@ -108,8 +108,8 @@ type Class struct {
 	DoNotDisrupt, Unsafe bool
 	// System marks a kube-system pod with no disruption budget.
 	System bool
-	// Evictable reports whether disruption budgets allow an eviction now; nil means that there are none.
-	Evictable func() bool
+	// Protected is set while a disruption budget allows no eviction. A change of it is a change of the Fleet.
+	Protected bool
 }
 
 // Pod is a pod that is not part of a DaemonSet.
@@ -124,9 +124,6 @@ type Pod struct {
 	refused bool
 }
 
-// Protected reports whether a disruption budget keeps the pod in place now.
-func (p *Pod) Protected() bool { return p.Class.Evictable != nil && !p.Class.Evictable() }
-
 // Node is one machine.
 type Node struct {
 	Free Room
@@ -134,7 +131,8 @@ type Node struct {
 	Ready, Leaving bool
 	Shape          *Shape
 	// ID counts from 1 in order of launch.
-	ID   int
+	ID int
+	// Pods is in the order of LargestFirst.
 	Pods []*Pod
 	// LastPodEvent is when a pod last came or went.
 	Launched, ReadyAt, LastPodEvent int64
@@ -192,17 +190,31 @@ func (f *Fleet) Remove(n *Node) {
 
 // Bind puts a pending pod on a node.
 func (f *Fleet) Bind(p *Pod, n *Node, now int64) {
-	p.Node, n.Pods, n.LastPodEvent = n, append(n.Pods, p), now
+	p.Node, n.LastPodEvent = n, now
+	n.insert(p)
 	n.Free = n.Free.Plus(p.Requests, -1)
 	f.smallest = f.smallest.Min(p.Requests)
 	f.Version++
 }
 
+func (n *Node) insert(p *Pod) {
+	i := len(n.Pods)
+	for i > 0 && LargestFirst(p, n.Pods[i-1]) < 0 {
+		i--
+	}
+	n.Pods = slices.Insert(n.Pods, i, p)
+}
+
+func (n *Node) take(p *Pod) {
+	i := slices.Index(n.Pods, p)
+	n.Pods = slices.Delete(n.Pods, i, i+1)
+}
+
 // Unbind takes a pod off its node.
 func (f *Fleet) Unbind(p *Pod, now int64) {
 	n := p.Node
-	i := slices.Index(n.Pods, p)
-	p.Node, n.Pods, n.LastPodEvent = nil, slices.Delete(n.Pods, i, i+1), now
+	n.take(p)
+	p.Node, n.LastPodEvent = nil, now
 	n.Free = n.Free.Plus(p.Requests, 1)
 	f.gainedRoom(n)
 }
@@ -214,7 +226,9 @@ func (f *Fleet) Resize(p *Pod, requests capacity.Resources) bool {
 	if !requests.Fits(room) {
 		return false
 	}
+	n.take(p)
 	p.Requests, n.Free.Resources = requests, room.Sub(requests)
+	n.insert(p)
 	f.smallest = f.smallest.Min(requests)
 	f.gainedRoom(n)
 	return true

@@ -10,7 +10,10 @@ const enoughNodes = 100
 
 // LargestFirst orders pods by CPU request and then by memory request, descending.
 func LargestFirst(a, b *Pod) int {
-	return cmp.Or(cmp.Compare(b.Requests.CPU, a.Requests.CPU), cmp.Compare(b.Requests.Memory, a.Requests.Memory))
+	if a.Requests.CPU != b.Requests.CPU {
+		return int(b.Requests.CPU - a.Requests.CPU)
+	}
+	return cmp.Compare(b.Requests.Memory, a.Requests.Memory)
 }
 
 // Alike reports whether two pods fit the same nodes.

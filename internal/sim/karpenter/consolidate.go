@@ -118,10 +118,9 @@ func (c *Controller) simulate(nodes []*fleet.Node) (replacement *fleet.Shape, ok
 	c.moving = c.moving[:0]
 	for _, n := range nodes {
 		price, weight = price+n.Shape.Cost, weight+disruptionCost(n)
-		c.moving = append(c.moving, n.Pods...)
+		c.moving = append(c.moving, n.Pods)
 		c.trial.Exclude(n, true)
 	}
-	slices.SortFunc(c.moving, fleet.LargestFirst)
 	replacement, ok = c.rehouse(price)
 	c.trial.Undo(0)
 	for _, n := range nodes {
@@ -138,10 +137,24 @@ func (c *Controller) simulate(nodes []*fleet.Node) (replacement *fleet.Shape, ok
 	return replacement, ok
 }
 
+// largestMoving takes the largest pod that is left to move. Most trials fail early, so this beats sorting them all.
+func (c *Controller) largestMoving() (largest *fleet.Pod) {
+	from := 0
+	for i, pods := range c.moving {
+		if len(pods) > 0 && (largest == nil || fleet.LargestFirst(pods[0], largest) < 0) {
+			largest, from = pods[0], i
+		}
+	}
+	if largest != nil {
+		c.moving[from] = c.moving[from][1:]
+	}
+	return largest
+}
+
 func (c *Controller) rehouse(price float64) (*fleet.Shape, bool) {
 	k := &c.replacement
 	k.pods = k.pods[:0]
-	for _, p := range c.moving {
+	for p := c.largestMoving(); p != nil; p = c.largestMoving() {
 		switch {
 		case c.trial.Place(p) != nil:
 		case len(k.pods) > 0:

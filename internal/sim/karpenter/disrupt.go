@@ -38,7 +38,7 @@ type disruption struct {
 	// The rest is scratch space.
 	candidates  []candidate
 	picked      []*fleet.Node
-	moving      []*fleet.Pod
+	moving      [][]*fleet.Pod
 	replacement claim
 }
 
@@ -162,5 +162,5 @@ func (c *Controller) validate(now int64, cmd Command) (Command, bool) {
 
 func (p *pool) mayDisrupt(now int64, n *fleet.Node) bool {
 	return n.Ready && !n.Leaving && p.quietAt(n) <= now &&
-		!slices.ContainsFunc(n.Pods, func(p *fleet.Pod) bool { return p.Class.DoNotDisrupt || p.Protected() })
+		!slices.ContainsFunc(n.Pods, func(p *fleet.Pod) bool { return p.Class.DoNotDisrupt || p.Class.Protected })
 }

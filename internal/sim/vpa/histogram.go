@@ -127,6 +127,18 @@ func (h *histogram) replace(t, from, to int64, pods int) {
 	}
 }
 
+// nudge is replace for one sample of weight w that rises within its bucket, and reports false for any
+// other. It rounds as replace does, but no percentile can move by more than the slack allows for.
+func (h *histogram) nudge(from, to int64, w float64) bool {
+	h.hint = h.layout.find(from, h.hint)
+	if to >= h.layout.lowest[h.hint+1] || w < epsilon || h.weights[h.hint] < w {
+		return false
+	}
+	h.total, h.weights[h.hint] = less(h.total, w)+w, less(h.weights[h.hint], w)+w
+	h.slack -= 2 * epsilon
+	return true
+}
+
 func less(weight, w float64) float64 {
 	if weight-w < epsilon {
 		return 0

@@ -11,6 +11,9 @@ type Window struct {
 	end, lastSample int64
 	peak, oomPeak   int64
 	open            bool
+	// weight is that of the window's sample, while the histogram keeps this reference time.
+	weight    float64
+	reference int64
 }
 
 // Usage is one container in each of a number of equal pods.
@@ -26,11 +29,31 @@ type Usage struct {
 
 // Observe takes one sample of CPU and memory from each pod, ready or not.
 func (a *Autoscaler) Observe(now int64, u Usage) {
+	if k := &a.containers[u.Container]; u.Pods > 0 && !k.off {
+		a.count(k, a.start+now, &u)
+		k.observeMemory(a.start+now, u.Use.Memory, u.Window, u.Pods)
+	}
+}
+
+// ObserveEach is Observe for pods that use the same but have a window each; it does not read Pods or Window.
+func (a *Autoscaler) ObserveEach(now int64, u Usage, windows []*Window) {
 	k := &a.containers[u.Container]
-	if u.Pods <= 0 || k.off {
+	if u.Pods = len(windows); u.Pods == 0 || k.off {
 		return
 	}
 	t := a.start + now
+	a.count(k, t, &u)
+	for _, w := range windows {
+		if w.open && t < w.end && u.Use.Memory <= w.peak {
+			w.lastSample = max(w.lastSample, t)
+		} else {
+			k.observeMemory(t, u.Use.Memory, w, 1)
+		}
+	}
+}
+
+// count takes the CPU samples, which are also the ones that confidence counts.
+func (a *Autoscaler) count(k *container, t int64, u *Usage) {
 	if k.samples == 0 {
 		k.first, k.last = t, t
 	}
@@ -43,8 +66,11 @@ func (a *Autoscaler) Observe(now int64, u Usage) {
 		}
 		k.histograms[capacity.CPU].add(t, u.Use.CPU, weight, u.Pods)
 	}
-	if w := u.Window; k.controls[capacity.Memory] && (!w.open || t >= w.lastSample) && k.addPeak(t, u.Use.Memory, w, u.Pods) {
-		w.peak = u.Use.Memory
+}
+
+func (k *container) observeMemory(t, used int64, w *Window, pods int) {
+	if k.controls[capacity.Memory] && (!w.open || t >= w.lastSample) && k.addPeak(t, used, w, pods) {
+		w.peak = used
 	}
 }
 
@@ -81,12 +107,15 @@ func (k *container) addPeak(t, value int64, w *Window, pods int) bool {
 		w.end += ((t-w.end)/k.memoryInterval + 1) * k.memoryInterval
 		w.peak, w.oomPeak = 0, 0
 		h.add(w.end, value, 1, pods)
+		w.weight, w.reference = h.factor, h.reference
 		return true
 	}
 	old := max(w.peak, w.oomPeak)
 	if old == 0 || value <= old {
 		return false
 	}
-	h.replace(w.end, old, value, pods)
+	if pods > 1 || w.reference != h.reference || !h.nudge(old, value, w.weight) {
+		h.replace(w.end, old, value, pods)
+	}
 	return true
 }
