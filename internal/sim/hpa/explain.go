@@ -5,8 +5,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-
-	"github.com/towtank/towtank/internal/capacity"
 )
 
 // Explain says in one line what a decision of this autoscaler did, from what numbers, and what limited it:
@@ -101,7 +99,14 @@ func (a *Autoscaler) explainProposal(m Metric, p Proposal) string {
 }
 
 // Product spells the multiplication behind a Scaled proposal: "ceil(4 × 1.5)".
-func (p Proposal) Product() string { return fmt.Sprintf("ceil(%d × %s)", p.Pods, p.ratioForProduct()) }
+func (p Proposal) Product() string {
+	product := float64(p.Ratio * float64(p.Pods))
+	if excess := product - math.Floor(product); 0 < excess && excess < 1e-9 {
+		// The controller's rounding error costs a pod here, which would look like our mistake.
+		return fmt.Sprintf("ceil(%d × %s = %v in floating point)", p.Pods, FormatRatio(p.Ratio), product)
+	}
+	return fmt.Sprintf("ceil(%d × %s)", p.Pods, p.ratioForProduct())
+}
 
 // ratioForProduct spells the ratio with as few digits as let a reader arrive at Replicas.
 func (p Proposal) ratioForProduct() string {
@@ -139,10 +144,8 @@ func (m Metric) Format(v int64) string {
 	switch {
 	case m.Type == Utilization:
 		return fmt.Sprintf("%d%%", v)
-	case isResource && r == capacity.CPU:
-		return capacity.FormatCPU(v)
 	case isResource:
-		return capacity.RoundMemory(v / 1000)
+		return r.Round(v / Milli(r, 1))
 	}
 	return trimmed(float64(v)/1000, 3)
 }

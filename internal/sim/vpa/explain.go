@@ -1,10 +1,6 @@
 package vpa
 
-import (
-	"fmt"
-
-	"github.com/towtank/towtank/internal/capacity"
-)
+import "fmt"
 
 // Explain says in one line why the updater acted, after the caller has set act.Pods to the pods affected:
 //
@@ -22,11 +18,7 @@ func (a *Autoscaler) Explain(act Action) string {
 }
 
 func (a *Autoscaler) explainCause(c Cause) string {
-	format := capacity.RoundMemory
-	if c.Resource == capacity.CPU {
-		format = capacity.FormatCPU
-	}
-	name := a.containers[c.Container].name
+	name, format := a.containers[c.Container].name, c.Resource.Round
 	state := fmt.Sprintf("%s requests %s %s", name, format(c.Request.Value), c.Resource)
 	switch {
 	case !c.Request.Set:
