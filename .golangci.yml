@@ -21,7 +21,7 @@ linters:
           deny:
             - {pkg: "github.com/towtank/towtank/internal/sim$", desc: a controller decides and does not know the engine}
         model:
-          files: ["**/internal/{source,spec,cluster,rules,sim}/**", "!$test"]
+          files: ["**/internal/{source,spec,cluster,rules,sim}/**", "!**/clustertest/**", "!$test"]
           deny:
             - {pkg: github.com/towtank/towtank/internal/intent, desc: the simulator and the rules see manifests}
             - {pkg: github.com/towtank/towtank/internal/coordinate, desc: the simulator and the rules see manifests}

@@ -37,6 +37,7 @@ type Cluster struct {
 	// Gaps lists what could not be read or is not modelled, such as a ${VAR} or topology spread.
 	Gaps []finding.Gap
 
+	objects    []*Object
 	byID       map[finding.Object]*Object
 	workloads  map[finding.Object]*Workload
 	namespaces map[string]*Namespace
@@ -97,3 +98,6 @@ func (c *Cluster) Pool(name string) *Pool {
 	}
 	return nil
 }
+
+// Objects returns every object that was read, once each.
+func (c *Cluster) Objects() []*Object { return c.objects }

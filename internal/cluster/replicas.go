@@ -7,6 +7,8 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/towtank/towtank/internal/sim/keda"
 )
 
 // Range is the fewest and the most replicas.
@@ -72,7 +74,7 @@ func (h *HPA) ReplicaRange() Range {
 
 // Bounds returns minReplicaCount and maxReplicaCount with KEDA's defaults.
 func (s *ScaledObject) Bounds() Range {
-	return Range{*cmp.Or(s.Spec.MinReplicaCount, new(int32(0))), *cmp.Or(s.Spec.MaxReplicaCount, new(int32(100)))}
+	return Range{*cmp.Or(s.Spec.MinReplicaCount, new(int32(0))), *cmp.Or(s.Spec.MaxReplicaCount, new(int32(keda.DefaultMaxReplicaCount)))}
 }
 
 // ReplicaRange returns the bounds, widened by the idle count and the count at which it is paused.

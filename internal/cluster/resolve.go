@@ -58,6 +58,7 @@ func Resolve(p *spec.Platform, sets ...*Objects) (*Cluster, error) {
 	for _, e := range all {
 		// Of two kinds with one name, such as two vendors' NodePool, the one that is modelled stands.
 		o := e.value.object()
+		c.objects = append(c.objects, o)
 		if _, plain := e.value.(*Object); !plain || c.byID[o.ID] == nil {
 			c.byID[o.ID] = o
 		}
@@ -153,7 +154,7 @@ func distinct(all []placed) ([]placed, error) {
 func clash(first, second *Object) finding.Problem {
 	origin := func(o *Object) string {
 		if o.Doc.Kustomization == "" {
-			return o.Doc.Position.String()
+			return o.Doc.String()
 		}
 		return fmt.Sprintf("%s (as %s builds it)", o.Doc.Position, o.Doc.Kustomization)
 	}

@@ -3,6 +3,8 @@ package cluster
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
+	"github.com/towtank/towtank/internal/sim/cronhpa"
+	"github.com/towtank/towtank/internal/sim/keda"
 	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
@@ -38,11 +40,7 @@ type ScaledObjectSpec struct {
 }
 
 // Fallback is the count that KEDA holds while a trigger fails.
-type Fallback struct {
-	FailureThreshold int32  `json:"failureThreshold"`
-	Replicas         int32  `json:"replicas"`
-	Behavior         string `json:"behavior,omitempty"`
-}
+type Fallback = keda.Fallback
 
 // Advanced is a ScaledObject's `advanced` section.
 type Advanced struct {
@@ -92,12 +90,7 @@ type CronHPASpec struct {
 }
 
 // CronJob is one job of a CronHPA.
-type CronJob struct {
-	Name       string `json:"name"`
-	Schedule   string `json:"schedule"`
-	TargetSize int32  `json:"targetSize"`
-	RunOnce    bool   `json:"runOnce,omitempty"`
-}
+type CronJob = cronhpa.Job
 
 // VPA is a VerticalPodAutoscaler.
 type VPA struct {

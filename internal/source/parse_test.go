@@ -190,8 +190,9 @@ func FuzzParse(f *testing.F) {
 		if _, ok := errors.AsType[finding.Problems](err); err != nil && !ok {
 			t.Fatalf("the error has no position: %v", err)
 		}
-		for _, doc := range docs {
-			if !doc.Equal(doc) || doc.Tree().Line != doc.Line {
+		again, _ := Parse("in.yaml", ".", data)
+		for i, doc := range docs {
+			if !doc.Equal(again[i]) || doc.Tree().Line != doc.Line {
 				t.Errorf("%s does not agree with itself", doc.Position)
 			}
 		}
