@@ -119,6 +119,23 @@ func (e *entry) checkSchedule(path string, s, ceiling *value) {
 	}
 }
 
+// checkBackend wants the Platform to say what carries out schedules, since that cannot be guessed.
+func checkBackend(platform *entry, entries []*entry) finding.Problems {
+	fix := "add a Platform with spec.schedules.backend: keda or cronhpa, whichever is installed"
+	if platform != nil {
+		if platform.tree.get("spec", "schedules", "backend") != nil || platform.problems != nil {
+			return nil
+		}
+		fix = fmt.Sprintf("set spec.schedules.backend in the Platform at %s to keda or cronhpa, whichever is installed", platform.doc.Position)
+	}
+	for _, e := range entries {
+		if schedules := e.tree.get("spec", "schedules"); e.object.Kind == "Workload" && len(schedules.list()) > 0 {
+			return finding.Problems{{Position: e.doc.At("spec", "schedules"), Object: e.object, Field: "spec.schedules", Message: "no controller is named for schedules", Fix: fix}}
+		}
+	}
+	return nil
+}
+
 func number(v *value) int {
 	n, _ := strconv.Atoi(v.text) // The schema has accepted it.
 	return n
@@ -177,6 +194,12 @@ func (e *entry) checkPool(path string, pool *value) {
 		if v := pool.get(name); v != nil && v.origin.File != "" {
 			e.conflict(join(path, name), autoscaler+" has no such setting", "remove it", v)
 		}
+	}
+	if bought := pool.get("capacityTypes"); autoscaler == "cluster-autoscaler" && len(bought.list()) > 1 {
+		e.conflict(path+".capacityTypes", "a node group is either spot or on-demand", "make two pools, and give the preferred one the higher weight", bought)
+	}
+	if limits := pool.get("limits"); limits != nil && !limits.bad && len(limits.items) == 0 {
+		e.conflict(path+".limits", "no limit is given", "state cpu, memory or nodes, or remove `limits` to have them derived", limits)
 	}
 	if by := pool.get("managedBy"); by.word() == "terraform" && pool.get("cloud") == nil {
 		e.conflict(path+".cloud", "missing required field", "add cloud: aws, gcp or azure, which decides the Terraform variables", by)

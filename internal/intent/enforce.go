@@ -13,6 +13,7 @@ import (
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
+	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -31,13 +32,27 @@ func (in *Intent) Enforce() ([]finding.Finding, error) {
 	policies, problems := in.policies()
 	var found []finding.Finding
 	for _, p := range policies {
-		if mistakes := p.compile(); mistakes != nil {
-			problems = append(problems, mistakes...)
-			continue
+		var broken []finding.Finding
+		var mistakes finding.Problems
+		// Each evaluation has the guard's whole allowance, so a large fleet is no runaway.
+		err := source.Guard(func() error {
+			mistakes = p.compile()
+			return nil
+		})
+		for chunk := range slices.Chunk(in.Workloads, 256) {
+			if err == nil && mistakes == nil {
+				err = source.Guard(func() error {
+					for _, w := range chunk {
+						broken = append(broken, p.bind(w, in.final[w])...)
+					}
+					return nil
+				})
+			}
 		}
-		for _, w := range in.Workloads {
-			found = append(found, p.bind(w, in.final[w])...)
+		if err != nil {
+			return nil, finding.Problems{{Position: p.position(1), Field: "policy", Message: err.Error(), Fix: "simplify the CUE"}}
 		}
+		found, problems = append(found, broken...), append(problems, mistakes...)
 	}
 	return found, problems.Err()
 }

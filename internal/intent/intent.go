@@ -8,11 +8,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
@@ -31,17 +28,28 @@ type Intent struct {
 	// Objects holds every other document.
 	Objects []*source.Document
 
-	platform *value
-	final    map[*spec.Workload]*value
+	final map[*spec.Workload]*value
 }
 
 // DefaultPlatform returns the facts that hold where no Platform is given.
-func DefaultPlatform() *spec.Platform {
-	var p spec.Platform
-	if err := json.Unmarshal((&value{field: schema.Kind("Platform")}).withDefaults().appendJSON(nil, literal), &p); err != nil {
+func DefaultPlatform() *spec.Platform { return defaults[spec.Platform](schema.Kind("Platform")) }
+
+// DefaultReplicas returns the bounds of a Workload that states none.
+func DefaultReplicas() *spec.Replicas {
+	return defaults[spec.Replicas](schema.Kind("Workload").Lookup("spec", "replicas"))
+}
+
+// DefaultDisruption returns the budget of a Workload that states none.
+func DefaultDisruption() *spec.Disruption {
+	return defaults[spec.Disruption](schema.Kind("Workload").Lookup("spec", "disruption"))
+}
+
+func defaults[T any](f *schema.Field) *T {
+	var out T
+	if err := json.Unmarshal((&value{field: f}).withDefaults().appendJSON(nil, literal), &out); err != nil {
 		panic(err) // Only the embedded schema is involved.
 	}
-	return &p
+	return &out
 }
 
 // Load sorts documents into intent and objects. Its error is a finding.Problems.
@@ -63,14 +71,15 @@ func Load(docs []*source.Document) (*Intent, error) {
 	entries, repeats := distinct(absorb(entries))
 
 	profiles := newProfiles(nil, cache)
+	var platform *entry
 	for _, e := range entries {
 		if e.object.Kind == "Platform" {
-			profiles = newProfiles(e, cache)
+			platform, profiles = e, newProfiles(e, cache)
 		}
 	}
 	each(entries, func(e *entry) { e.resolve(profiles) })
 
-	problems = append(problems, repeats...)
+	problems = slices.Concat(problems, repeats, checkBackend(platform, entries))
 	for _, e := range entries {
 		problems = append(problems, e.problems...)
 	}
@@ -100,7 +109,7 @@ func (in *Intent) decode(entries []*entry) error {
 		text := e.tree.appendJSON(nil, literal)
 		switch e.object.Kind {
 		case "Platform":
-			in.Platform, in.platform = &spec.Platform{Doc: e.doc}, e.tree
+			in.Platform = &spec.Platform{Doc: e.doc}
 			err = json.Unmarshal(text, in.Platform)
 		case "Workload":
 			w := &spec.Workload{Doc: e.doc}
@@ -181,16 +190,9 @@ func distinct(entries []*entry) (kept []*entry, problems finding.Problems) {
 	return kept, problems
 }
 
-func each[T any](items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for chunk := range slices.Chunk(items, 64) {
-		group.Go(func() error {
-			for _, item := range chunk {
-				do(item)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // No step fails.
+func each(entries []*entry, do func(*entry)) {
+	source.Map(entries, func(e *entry) struct{} {
+		do(e)
+		return struct{}{}
+	})
 }

@@ -16,8 +16,23 @@ var emitted = sync.OnceValue(func() cue.Value {
 	return compile(parse("common.cue", "emitted.cue")).value.LookupPath(cue.ParsePath("emitted"))
 })
 
-// CheckEmitted holds the spec of a generated object, as JSON, to the schema of its kind.
-func CheckEmitted(kind string, spec []byte) error {
+// Checker checks generated objects, and remembers the specs that passed. It is safe for concurrent use.
+type Checker struct{ passed sync.Map }
+
+// Check holds the spec of a generated object, as JSON, to the schema of its kind.
+func (c *Checker) Check(kind string, spec []byte) error {
+	key := kind + string(spec)
+	if _, ok := c.passed.Load(key); ok {
+		return nil
+	}
+	err := check(kind, spec)
+	if err == nil {
+		c.passed.Store(key, true)
+	}
+	return err
+}
+
+func check(kind string, spec []byte) error {
 	expr, err := cuejson.Extract(kind, spec)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ var validSpecs = map[string]string{
 
 func TestEmittedSchemasAcceptWorkingSpecs(t *testing.T) {
 	for kind, spec := range validSpecs {
-		if err := CheckEmitted(kind, []byte(spec)); err != nil {
+		if err := new(Checker).Check(kind, []byte(spec)); err != nil {
 			t.Errorf("%s: %v", kind, err)
 		}
 	}
@@ -50,7 +50,7 @@ func TestEmittedSchemasRefuseWhatTheAPIServerLetsThrough(t *testing.T) {
 		{"ScaledObject", `0 18 * * *`, `0 8 * * *`},
 		{"PodDisruptionBudget", `"25%"`, `0`},
 	} {
-		if CheckEmitted(c.kind, []byte(strings.Replace(validSpecs[c.kind], c.valid, c.broken, 1))) == nil {
+		if new(Checker).Check(c.kind, []byte(strings.Replace(validSpecs[c.kind], c.valid, c.broken, 1))) == nil {
 			t.Errorf("%s with %s passed", c.kind, c.broken)
 		}
 	}
@@ -60,7 +60,7 @@ func BenchmarkCheckEmitted(b *testing.B) {
 	for kind, spec := range validSpecs {
 		b.Run(kind, func(b *testing.B) {
 			for b.Loop() {
-				if err := CheckEmitted(kind, []byte(spec)); err != nil {
+				if err := new(Checker).Check(kind, []byte(spec)); err != nil {
 					b.Fatal(err)
 				}
 			}

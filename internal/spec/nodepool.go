@@ -1,5 +1,7 @@
 package spec
 
+import "cmp"
+
 // Autoscaler is what adds and removes a pool's nodes.
 type Autoscaler string
 
@@ -27,6 +29,38 @@ type NodePool struct {
 	Limits        *PoolLimits       `json:"limits,omitempty"`
 	BootTime      Duration          `json:"bootTime"`
 	ExpireAfter   string            `json:"expireAfter,omitempty"`
+}
+
+// Where a Cluster Autoscaler pool's bounds are written.
+const (
+	ByTerraform  = "terraform"
+	ByHelm       = "helm"
+	ByClusterAPI = "cluster-api"
+)
+
+// Manager returns ManagedBy or its default.
+func (p *NodePool) Manager() string {
+	if p.Cloud == "" {
+		return cmp.Or(p.ManagedBy, ByHelm)
+	}
+	return cmp.Or(p.ManagedBy, ByTerraform)
+}
+
+// TypeNames returns the names of its instance types, in order.
+func (p *NodePool) TypeNames() []string {
+	names := make([]string, len(p.InstanceTypes))
+	for i, t := range p.InstanceTypes {
+		names[i] = t.Name
+	}
+	return names
+}
+
+// Bought returns CapacityTypes or its default.
+func (p *NodePool) Bought() []string {
+	if len(p.CapacityTypes) == 0 {
+		return []string{"on-demand"}
+	}
+	return p.CapacityTypes
 }
 
 // InstanceType is a node shape; what it leaves out comes from the catalogue.

@@ -13,6 +13,9 @@ type Signal struct {
 	Trigger    *RawTrigger     `json:"trigger,omitempty"`
 }
 
+// NeedsKEDA reports whether only a ScaledObject can read the signal.
+func (s Signal) NeedsKEDA() bool { return s.Queue != nil || s.Prometheus != nil || s.Trigger != nil }
+
 // WholePod, as a signal's container, measures every container together.
 const WholePod = "*"
 

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"cmp"
+
 	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/window"
 )
@@ -14,6 +16,9 @@ type Workload struct {
 
 	Doc *source.Document `json:"-"`
 }
+
+// TargetName returns the name of the object to scale.
+func (w *Workload) TargetName() string { return cmp.Or(w.Spec.Target.Name, w.Metadata.Name) }
 
 // WorkloadSpec is a Workload's intent.
 type WorkloadSpec struct {

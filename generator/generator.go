@@ -1,0 +1,111 @@
+// Package generator is towtank's Go API. Generate turns intent into
+// coordinated manifests and simulates them; Check judges intent, plain
+// manifests or both. Neither writes a file or uses the network.
+package generator
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/pipeline"
+	"github.com/towtank/towtank/internal/source"
+)
+
+// Request is the input of one run, which describes one cluster.
+type Request struct {
+	// Paths are files and folders to read.
+	Paths []string
+	// Documents are inputs held in memory.
+	Documents []Document
+	// BaseDir is where the relative paths in Documents start. Empty means the working directory.
+	BaseDir string
+	// Scope is "all", "workloads" or "pools". Empty means all, unless the Platform is shared.
+	Scope string
+	// Today decides whether a waiver or a one-off date has passed, and never changes the output. With the zero value, none has.
+	Today time.Time
+	// Incomplete tells Validate that documents or values are still to come.
+	Incomplete bool
+}
+
+// Document is YAML or JSON text that holds any number of intent documents and Kubernetes objects.
+type Document struct {
+	// Name stands for it in findings.
+	Name    string
+	Content []byte
+	// Supplement marks a Platform that only adds its node pools to the real one, or to the default one.
+	Supplement bool
+}
+
+// Generate returns the output with the findings that concern it. A Result that has
+// Failed holds no output. For unusable input, the error is Problems.
+func Generate(ctx context.Context, req Request) (*Result, error) {
+	run, err := req.run(ctx, pipeline.Generate)
+	if err != nil {
+		return nil, err
+	}
+	result := judged(run)
+	if !result.Failed() {
+		result.addOutput(run.Model)
+	}
+	return result, nil
+}
+
+// Check returns the findings on every input, and no output. For unusable input, the error is Problems.
+func Check(ctx context.Context, req Request) (*Result, error) {
+	run, err := req.run(ctx, pipeline.Check)
+	if err != nil {
+		return nil, err
+	}
+	return judged(run), nil
+}
+
+// Validate holds the intent to its schemas and does nothing more. Its error is Problems.
+func Validate(req Request) error {
+	docs, _, err := req.read()
+	switch {
+	case err != nil:
+	case req.Incomplete:
+		err = intent.CheckFields(docs)
+	default:
+		_, err = intent.Load(docs)
+	}
+	return public(err)
+}
+
+func (req Request) run(ctx context.Context, through func(context.Context, []*source.Document, pipeline.Options) (*pipeline.Result, error)) (*pipeline.Result, error) {
+	docs, gaps, err := req.read()
+	if err != nil {
+		return nil, public(err)
+	}
+	run, err := through(ctx, docs, pipeline.Options{Scope: pipeline.Scope(req.Scope), Today: req.Today})
+	if err != nil {
+		return nil, public(err)
+	}
+	run.NotChecked = finding.SortGaps(append(run.NotChecked, gaps...))
+	return run, nil
+}
+
+func (req Request) read() (docs []*source.Document, gaps []finding.Gap, err error) {
+	if len(req.Paths) > 0 {
+		if docs, gaps, err = source.Read(req.Paths, strings.NewReader("")); err != nil {
+			return nil, nil, err
+		}
+	}
+	var problems finding.Problems
+	for _, d := range req.Documents {
+		parsed, err := source.Parse(d.Name, req.BaseDir, d.Content)
+		var more finding.Problems
+		if err != nil && !errors.As(err, &more) {
+			return nil, nil, err
+		}
+		for _, doc := range parsed {
+			doc.Supplement = d.Supplement
+		}
+		docs, problems = append(docs, parsed...), append(problems, more...)
+	}
+	return docs, gaps, problems.Err()
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/pipeline"
+	"github.com/towtank/towtank/internal/render"
+)
+
+func newGenerate(env Environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "generate PATH... [-o DIR]",
+		Short: "Turn intent into coordinated manifests, if they pass the simulation",
+		Long: `Validates the intent, derives settings that agree with each other, simulates those
+very manifests, and only then writes them. On an error finding DIR is untouched.
+
+Only files that start with towtank's header are replaced or removed. Without -o, the
+cluster objects go to stdout and the findings to stderr.`,
+		Example: `  # Intent and the Deployments that it scales, into a folder for Flux or Argo CD
+  towtank generate autoscaling/ apps/ -o clusters/production/autoscaling
+
+  # In CI: fail if that folder is stale
+  towtank generate autoscaling/ apps/ -o clusters/production/autoscaling --check
+
+  # Straight to a cluster
+  towtank generate autoscaling/ apps/ | kubectl apply --server-side -f -`,
+	}
+	in := newInvocation(cmd, env)
+	cmd.Flags().StringVarP(&in.options.Output, "output", "o", "", "the `folder` to write")
+	check := cmd.Flags().Bool("check", false, "write nothing, and fail if the folder is stale")
+	cobra.CheckErr(cmd.MarkFlagDirname("output"))
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		switch {
+		case in.options.Output != "":
+			return in.generateInto(cmd.Context(), paths, *check)
+		case *check:
+			return errors.New("--check compares with a folder; name it with -o")
+		}
+		return in.generateStream(cmd.Context(), paths)
+	}
+	return cmd
+}
+
+// gate reports a result, and refuses one that may not be written. No --fail-on lets an error through.
+func (in *invocation) gate(w io.Writer, result *pipeline.Result) error {
+	if err := in.write(w, result); err != nil {
+		return err
+	}
+	if result.Failed() {
+		return errFailed
+	}
+	return in.verdict(result.Findings)
+}
+
+func (in *invocation) generateStream(ctx context.Context, paths []string) error {
+	stdout := in.Stdout
+	in.Stdout = in.Stderr
+	result, err := in.run(ctx, paths, pipeline.Generate)
+	if err != nil {
+		return err
+	}
+	if err := in.gate(in.Stderr, result); err != nil {
+		return err
+	}
+	_, err = io.WriteString(stdout, render.Stream(result.Objects))
+	return err
+}
+
+func (in *invocation) generateInto(ctx context.Context, paths []string, checkOnly bool) (err error) {
+	dir := outdir.Dir{Path: in.options.Output}
+	if in.options.Previous, err = dir.Read(ctx); err != nil {
+		return err
+	}
+	result, err := in.run(ctx, paths, pipeline.Generate)
+	if err != nil {
+		return err
+	}
+	if err := in.gate(in.Stdout, result); err != nil {
+		fmt.Fprintf(in.Stderr, "%s is untouched.\n", dir.Path)
+		return err
+	}
+	apply := dir.Write
+	if checkOnly {
+		apply = dir.Compare
+	}
+	changes, err := apply(ctx, result.Files)
+	switch {
+	case err != nil:
+		return err
+	case changes.Empty():
+		fmt.Fprintf(in.Stderr, "%s is up to date.\n", dir.Path)
+	case checkOnly:
+		fmt.Fprintf(in.Stderr, "%s is stale; run the same command without --check.\n", dir.Path)
+		listPaths(in.Stderr, "missing", changes.Added)
+		listPaths(in.Stderr, "differs", changes.Changed)
+		listPaths(in.Stderr, "left over", changes.Stale)
+		return errFailed
+	default:
+		fmt.Fprintf(in.Stderr, "Wrote %s: %d added, %d changed, %d removed.\n", dir.Path, len(changes.Added), len(changes.Changed), len(changes.Stale))
+	}
+	return nil
+}
+
+func listPaths(w io.Writer, state string, paths []string) {
+	const most = 20
+	for _, path := range paths[:min(len(paths), most)] {
+		fmt.Fprintf(w, "  %s: %s\n", state, path)
+	}
+	if len(paths) > most {
+		fmt.Fprintf(w, "  %s: %d more\n", state, len(paths)-most)
+	}
+}

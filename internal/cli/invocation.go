@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/pipeline"
+	"github.com/towtank/towtank/internal/report"
+	"github.com/towtank/towtank/internal/source"
+)
+
+// invocation is what the commands that run the pipeline have in common: their flags, reading and reporting.
+type invocation struct {
+	Environment
+	options pipeline.Options
+	format  report.Format
+	failOn  threshold
+}
+
+// newInvocation adds --format, --scope, --today and --fail-on to a command that takes paths.
+func newInvocation(cmd *cobra.Command, env Environment) *invocation {
+	in := &invocation{Environment: env, format: report.Text, failOn: threshold(finding.Error)}
+	in.options.Today = env.Now
+	cmd.Args = needPaths
+	flags := cmd.Flags()
+	flags.Var(&in.format, "format", "text, json, sarif or markdown")
+	flags.Var(&in.options.Scope, "scope", "what the run emits: all, workloads or pools; required by a shared Platform")
+	flags.Var(&in.failOn, "fail-on", "the least severity that fails the run: error, warning, note or never")
+	flags.Func("today", "the `date` against which waivers and one-off schedules expire, as 2026-01-31 (default: the present day)", func(text string) (err error) {
+		in.options.Today, err = time.Parse(time.DateOnly, text)
+		return err
+	})
+	complete(cmd, "format", report.Formats())
+	complete(cmd, "scope", pipeline.Scopes())
+	complete(cmd, "fail-on", thresholds())
+	return in
+}
+
+func complete(cmd *cobra.Command, flag string, values []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func needPaths(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return fmt.Errorf("give at least one file or folder, or - for standard input; see `%s --help`", cmd.CommandPath())
+	}
+	return nil
+}
+
+// run reads the paths and sends them through pipeline.Check or pipeline.Generate.
+func (in *invocation) run(ctx context.Context, paths []string, through func(context.Context, []*source.Document, pipeline.Options) (*pipeline.Result, error)) (*pipeline.Result, error) {
+	defer in.progress(ctx)()
+	docs, gaps, err := source.Read(paths, in.Stdin)
+	if err != nil {
+		return nil, in.unusable(err)
+	}
+	result, err := through(ctx, docs, in.options)
+	if err != nil {
+		return nil, in.unusable(err)
+	}
+	result.NotChecked = append(result.NotChecked, gaps...)
+	return result, nil
+}
+
+// unusable also reports bad input on stdout, where a program reads that.
+func (in *invocation) unusable(err error) error {
+	var problems finding.Problems
+	if in.format == report.Text || !errors.As(err, &problems) {
+		return err
+	}
+	r := report.OfProblems(problems)
+	r.Version = in.Version
+	return errors.Join(err, r.Write(in.Stdout, in.format))
+}
+
+// write reports a result in the chosen format.
+func (in *invocation) write(w io.Writer, r *pipeline.Result) error {
+	return report.Report{Findings: r.Findings, NotChecked: r.NotChecked, Scenarios: r.Scenarios, Assumptions: r.Assumptions,
+		Accepted: r.Accepted, Rules: pipeline.Rules(), Version: in.Version}.Write(w, in.format)
+}
+
+// verdict returns errFailed if a finding reaches --fail-on.
+func (in *invocation) verdict(findings []finding.Finding) error {
+	if in.failOn != never && slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity.Compare(finding.Severity(in.failOn)) <= 0 }) {
+		return errFailed
+	}
+	return nil
+}
+
+// threshold is the value of --fail-on.
+type threshold string
+
+const never = "never"
+
+func thresholds() []string {
+	return []string{string(finding.Error), string(finding.Warning), string(finding.Note), never}
+}
+
+func (t *threshold) String() string { return string(*t) }
+
+func (*threshold) Type() string { return "severity" }
+
+func (t *threshold) Set(name string) error {
+	if !slices.Contains(thresholds(), name) {
+		return errors.New("choose error, warning, note or never")
+	}
+	*t = threshold(name)
+	return nil
+}

@@ -1,0 +1,213 @@
+package coordinate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/sim/hpa"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// usage is a CPU or memory signal, resolved against the pod.
+type usage struct {
+	resource capacity.Resource
+	// container is empty for the whole pod.
+	container string
+	// percent is 0 for a target given as a quantity.
+	percent  int32
+	quantity resource.Quantity
+	why      string
+}
+
+// horizontal chooses what sets the replica count, and configures it.
+func (p *planner) horizontal(w *Workload) {
+	s := w.Intent.Spec
+	if len(s.ScaleOn)+len(s.Schedules) == 0 {
+		if p.in.States(w.Intent, "replicas") {
+			w.report(layerLeftOut, []string{"replicas"}, "`replicas` has no effect, because no signal or schedule sets the count.", "add scaleOn, or remove replicas")
+		}
+		return
+	}
+	if !w.Target.Scalable() {
+		w.report(cannotGenerate, []string{"target"}, "A "+w.Target.ID.Kind+" has no replica count to scale.", "remove the profile, scaleOn and schedules, or target a Deployment or StatefulSet")
+		return
+	}
+	if s.MainContainer != "" && w.container(s.MainContainer, "mainContainer") < 0 {
+		return
+	}
+	w.replicas = cluster.Range{Min: *cmp.Or(s.Replicas.Min, intent.DefaultReplicas().Min), Max: s.Replicas.Max}
+	for _, schedule := range s.Schedules {
+		w.replicas.Max = max(w.replicas.Max, w.replicas.Min, schedule.MinReplicas)
+	}
+	switch {
+	case s.KEDA != nil || slices.ContainsFunc(s.ScaleOn, spec.Signal.NeedsKEDA) || len(s.Schedules) > 0 && p.platform.Schedules.Backend == spec.BackendKEDA:
+		p.scaledObject(w)
+	case len(s.ScaleOn) > 0:
+		p.hpa(w)
+	}
+	if len(s.Schedules) > 0 && !w.refused() {
+		p.schedules(w)
+	}
+}
+
+// HPAName returns the name of the HPA that will scale the target, ours or KEDA's, if any.
+func (w *Workload) HPAName() string {
+	switch {
+	case w.HPA != nil:
+		return w.HPA.Name
+	case w.ScaledObject != nil:
+		scaler := cluster.ScaledObject{Spec: w.ScaledObject.Spec}
+		scaler.ID.Name = w.ScaledObject.Name
+		return scaler.HPAName()
+	}
+	return ""
+}
+
+func (p *planner) hpa(w *Workload) {
+	w.HPA = &Settings[autoscalingv2.HorizontalPodAutoscalerSpec]{Name: w.name(w.Intent.Spec.Names.HPA)}
+	ref, out := w.reference(), &w.HPA.Spec
+	out.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}
+	out.MinReplicas, out.MaxReplicas, out.Behavior = &w.replicas.Min, w.replicas.Max, p.behavior(w)
+
+	var last []autoscalingv2.MetricSpec
+	for i, signal := range w.Intent.Spec.ScaleOn {
+		u, ok := w.usage(i)
+		switch {
+		case !ok:
+			out.Metrics = append(out.Metrics, customMetric(signal))
+		case u.resource == capacity.CPU && u.container == "" && u.percent > 0 && len(w.Intent.Spec.Schedules) > 0:
+			// CronHPA's write moves this metric to the end, which a deployer would see as drift.
+			last = append(last, u.metric())
+		default:
+			if u.why != "" {
+				w.HPA.Reasons.add("metrics."+strconv.Itoa(len(out.Metrics)), "%s", u.why)
+			}
+			out.Metrics = append(out.Metrics, u.metric())
+		}
+	}
+	out.Metrics = append(out.Metrics, last...)
+}
+
+// usage resolves a signal if it is on CPU or memory, and records the request that it divides by.
+func (w *Workload) usage(index int) (u usage, ok bool) {
+	signal := w.Intent.Spec.ScaleOn[index]
+	target := cmp.Or(signal.CPU, signal.Memory)
+	if target == "" {
+		return u, false
+	}
+	if signal.Memory != "" {
+		u.resource = capacity.Memory
+	}
+	if percent, isPercent := strings.CutSuffix(target, "%"); isPercent {
+		n, _ := strconv.ParseInt(percent, 10, 32) // The schema has accepted it.
+		u.percent, w.divided[u.resource] = int32(n), true
+	} else {
+		u.quantity = u.resource.Quantity(u.resource.Value(resource.MustParse(target)))
+	}
+	switch {
+	case signal.Container == spec.WholePod:
+	case signal.Container != "":
+		u.container = signal.Container
+		w.container(u.container, "scaleOn", strconv.Itoa(index), "container")
+	case w.Target.HasSidecars():
+		u.container = cmp.Or(w.Intent.Spec.MainContainer, w.Target.Containers[w.Target.MainContainer()].Name)
+		u.why = fmt.Sprintf("Measures %s alone, so that sidecars cannot dilute the average or leave it unknown.", u.container)
+	}
+	return u, true
+}
+
+func (u usage) metric() autoscalingv2.MetricSpec {
+	target := autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: &u.quantity}
+	if u.percent > 0 {
+		target = autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: &u.percent}
+	}
+	if u.container == "" {
+		return autoscalingv2.MetricSpec{Type: autoscalingv2.ResourceMetricSourceType,
+			Resource: &autoscalingv2.ResourceMetricSource{Name: u.resource.Name(), Target: target}}
+	}
+	return autoscalingv2.MetricSpec{Type: autoscalingv2.ContainerResourceMetricSourceType,
+		ContainerResource: &autoscalingv2.ContainerResourceMetricSource{Name: u.resource.Name(), Container: u.container, Target: target}}
+}
+
+func customMetric(s spec.Signal) autoscalingv2.MetricSpec {
+	switch {
+	case s.Pods != nil:
+		return autoscalingv2.MetricSpec{Type: autoscalingv2.PodsMetricSourceType,
+			Pods: &autoscalingv2.PodsMetricSource{Metric: identify(s.Pods.MetricID), Target: valueTarget("", s.Pods.AverageValue)}}
+	case s.Object != nil:
+		about := s.Object.DescribedObject
+		return autoscalingv2.MetricSpec{Type: autoscalingv2.ObjectMetricSourceType, Object: &autoscalingv2.ObjectMetricSource{
+			DescribedObject: autoscalingv2.CrossVersionObjectReference{APIVersion: about.APIVersion, Kind: about.Kind, Name: about.Name},
+			Metric:          identify(s.Object.MetricID), Target: valueTarget(s.Object.Value, s.Object.AverageValue)}}
+	}
+	return autoscalingv2.MetricSpec{Type: autoscalingv2.ExternalMetricSourceType,
+		External: &autoscalingv2.ExternalMetricSource{Metric: identify(s.External.MetricID), Target: valueTarget(s.External.Value, s.External.AverageValue)}}
+}
+
+func identify(m spec.MetricID) autoscalingv2.MetricIdentifier {
+	id := autoscalingv2.MetricIdentifier{Name: m.Metric}
+	if len(m.Selector) > 0 {
+		id.Selector = &metav1.LabelSelector{MatchLabels: m.Selector}
+	}
+	return id
+}
+
+func valueTarget(value, average string) autoscalingv2.MetricTarget {
+	if value != "" {
+		return autoscalingv2.MetricTarget{Type: autoscalingv2.ValueMetricType, Value: new(resource.MustParse(value))}
+	}
+	return autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: new(resource.MustParse(average))}
+}
+
+// behavior spells out both directions: an HPA with no `behavior` runs another
+// algorithm, and one with part of it would differ from what the server stores.
+func (p *planner) behavior(w *Workload) *autoscalingv2.HorizontalPodAutoscalerBehavior {
+	stated := w.Intent.Spec.Behavior
+	full := hpa.WithDefaults(autoscalingv2.HorizontalPodAutoscalerSpec{Behavior: &autoscalingv2.HorizontalPodAutoscalerBehavior{
+		ScaleUp: p.direction(w, "scaleUp", stated.ScaleUp), ScaleDown: p.direction(w, "scaleDown", stated.ScaleDown),
+	}}).Behavior
+	if full.ScaleDown.StabilizationWindowSeconds == nil {
+		full.ScaleDown.StabilizationWindowSeconds = new(int32(min(p.platform.HPA.DownscaleStabilization, longestWindow)))
+	}
+	return full
+}
+
+// longestWindow is the API server's bound on stabilizationWindowSeconds.
+const longestWindow = 3600
+
+func (p *planner) direction(w *Workload, name string, d spec.Direction) *autoscalingv2.HPAScalingRules {
+	rules := &autoscalingv2.HPAScalingRules{StabilizationWindowSeconds: d.StabilizationWindowSeconds}
+	if d.SelectPolicy != "" {
+		rules.SelectPolicy = new(autoscalingv2.ScalingPolicySelect(d.SelectPolicy))
+	}
+	for _, policy := range d.Policies {
+		rules.Policies = append(rules.Policies, autoscalingv2.HPAScalingPolicy{
+			Type: autoscalingv2.HPAScalingPolicyType(policy.Type), Value: policy.Value, PeriodSeconds: policy.PeriodSeconds})
+	}
+	if d.Tolerance == "" {
+		return rules
+	}
+	if !p.cluster.HPASettings().ConfigurableTolerance {
+		w.report(cannotGenerate, []string{"behavior", name, "tolerance"},
+			fmt.Sprintf("Kubernetes %s drops `tolerance` without a word, so the cluster's %g would apply in place of %s.", p.platform.Kubernetes, p.platform.HPA.Tolerance, d.Tolerance),
+			"remove it, or state in the Platform Kubernetes 1.35 or later, or from 1.33 the gate hpa.featureGates.HPAConfigurableTolerance")
+	}
+	text, percent := strings.CutSuffix(d.Tolerance, "%")
+	q := resource.MustParse(text)
+	milli := q.MilliValue()
+	if percent {
+		milli /= 100
+	}
+	rules.Tolerance = resource.NewMilliQuantity(milli, resource.DecimalSI)
+	return rules
+}

@@ -1,0 +1,118 @@
+package coordinate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/series"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// mostBudgets is the NodePool CRD's bound on its list of budgets.
+const mostBudgets = 50
+
+// karpenter writes the NodePool. Its template depends on the Platform alone, since a change there replaces every node.
+func (p *Pool) karpenter(platform *spec.Platform, resolved *cluster.Pool, peaks []cluster.NodeBudget) (found []finding.Finding) {
+	in := p.Intent
+	p.NodePool = &Settings[cluster.NodePoolSpec]{Name: in.Name}
+	out, reasons := &p.NodePool.Spec, &p.NodePool.Reasons
+	at := func(field string) finding.Position {
+		return platform.Doc.At("spec", "nodePools", strconv.Itoa(p.Index), field)
+	}
+
+	class, ok := nodeClass(in.NodeClass, cmp.Or(in.Cloud, p.Instance.Cloud))
+	if !ok {
+		p.NodePool = nil
+		return []finding.Finding{cannotGenerate.At(resolved.ID, at("nodeClass"), "The kind of this pool's node class is not known.",
+			"state `cloud`, or write nodeClass as GROUP/KIND/NAME")}
+	}
+	out.Template.Metadata.Labels = in.Labels
+	out.Template.Spec = cluster.NodeSpec{NodeClassRef: class, Taints: resolved.Taints, ExpireAfter: in.ExpireAfter}
+	if seconds, err := series.ParseDuration(in.ExpireAfter); err == nil {
+		out.Template.Spec.ExpireAfter = GoDuration(seconds)
+	}
+	require := func(key string, values []string) {
+		if len(values) > 0 {
+			out.Template.Spec.Requirements = append(out.Template.Spec.Requirements,
+				cluster.Requirement{Key: key, Operator: "In", Values: slices.Compact(slices.Sorted(slices.Values(values)))})
+		}
+	}
+	require(corev1.LabelInstanceTypeStable, in.TypeNames())
+	require(cluster.CapacityTypeLabel, in.Bought())
+	require(corev1.LabelTopologyZone, in.Zones)
+	if in.Weight > 0 {
+		out.Weight = &in.Weight
+	}
+
+	out.Limits = corev1.ResourceList{}
+	for r := range capacity.NumResources {
+		if in.Limits == nil || in.Limits.Stated()[r].Set {
+			out.Limits[r.Name()] = r.Quantity(p.Limits.Get(r))
+		}
+	}
+	if in.Limits == nil {
+		reasons.add("limits", "%s", p.Why)
+	} else if in.Limits.Nodes > 0 {
+		out.Limits["nodes"] = *resource.NewQuantity(int64(in.Limits.Nodes), resource.DecimalSI)
+	}
+
+	// A list of budgets replaces Karpenter's default one, so that comes first.
+	budgets := append([]cluster.NodeBudget{{Nodes: "10%"}}, distinctBudgets(peaks)...)
+	if len(budgets) > mostBudgets {
+		found = append(found, scheduleInexact.At(resolved.ID, at("name"),
+			fmt.Sprintf("The scheduled peaks of this pool need %d disruption budgets and a NodePool takes %d, so only the longest are written: consolidation may evict pods in the others.", len(budgets), mostBudgets),
+			"let more workloads share the same windows, or split the pool"))
+		budgets = budgets[:mostBudgets]
+	}
+	out.Disruption = &cluster.Disruption{ConsolidationPolicy: "WhenEmptyOrUnderutilized", ConsolidateAfter: GoDuration(p.Settle), Budgets: budgets}
+	reasons.add("disruption.consolidateAfter", "Outlasts the longest scale-down window of an HPA on this pool.")
+	if len(budgets) > 1 {
+		reasons.add("disruption.budgets.1", "No consolidation in scheduled peaks. These times are UTC and cover both clock offsets.")
+	}
+	return found
+}
+
+func nodeClass(name, cloud string) (cluster.NodeClassRef, bool) {
+	if parts := strings.Split(name, "/"); len(parts) == 3 {
+		return cluster.NodeClassRef{Group: parts[0], Kind: parts[1], Name: parts[2]}, true
+	}
+	class, ok := map[string]cluster.NodeClassRef{
+		capacity.AWS:   {Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: name},
+		capacity.Azure: {Group: "karpenter.azure.com", Kind: "AKSNodeClass", Name: name},
+		capacity.GCP:   {Group: "karpenter.k8s.gcp", Kind: "GCENodeClass", Name: name},
+	}[cloud]
+	return class, ok
+}
+
+// distinctBudgets keeps the longest budget of each schedule, longest first.
+func distinctBudgets(budgets []cluster.NodeBudget) []cluster.NodeBudget {
+	length := func(b cluster.NodeBudget) time.Duration {
+		d, _ := time.ParseDuration(b.Duration) // GoDuration wrote it.
+		return d
+	}
+	seen := map[string]bool{}
+	slices.SortFunc(budgets, func(a, b cluster.NodeBudget) int {
+		return cmp.Or(cmp.Compare(length(b), length(a)), cmp.Compare(a.Schedule, b.Schedule))
+	})
+	return slices.DeleteFunc(budgets, func(b cluster.NodeBudget) bool {
+		repeat := seen[b.Schedule]
+		seen[b.Schedule] = true
+		return repeat
+	})
+}
+
+// GoDuration spells seconds for the controllers, which know no days: 720h, 1h30m.
+func GoDuration(seconds int64) string {
+	text := (time.Duration(seconds) * time.Second).String()
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(text)
+}

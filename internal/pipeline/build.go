@@ -1,0 +1,213 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/coordinate"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/render"
+	"github.com/towtank/towtank/internal/sim"
+	"github.com/towtank/towtank/internal/source"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// Model is the generated output, and the cluster as it will be once that is applied.
+type Model struct {
+	Intent    *intent.Intent
+	Workloads []*coordinate.Workload
+	Pools     []*coordinate.Pool
+	// Objects holds the cluster objects in scope, and Files the whole output.
+	Objects []render.Object
+	Files   outdir.Files
+	Cluster *cluster.Cluster
+	// Refusals holds the errors in the intent itself, which no waiver lifts.
+	Refusals []finding.Finding
+
+	scope   Scope
+	remarks []finding.Finding
+	// incomplete marks a model that lacks objects which were refused.
+	incomplete bool
+	// sets holds what Cluster is resolved from.
+	sets []*cluster.Objects
+}
+
+// Build generates the manifests, and parses them back into the cluster. Pools
+// come second, so that they are sized from the very objects that are written.
+func Build(ctx context.Context, in *intent.Intent, opts Options) (*Model, error) {
+	m := &Model{Intent: in, scope: opts.Scope}
+	r := &render.Renderer{Platform: in.Platform}
+	var err error
+	if m.Refusals, err = in.Enforce(); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{
+		func() error { return m.addInputs(opts) },
+		func() error { return m.addWorkloads(ctx, r, opts) },
+		func() error { return m.addPools(r) },
+		func() error { return m.layOut(r) },
+	} {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func (m *Model) addInputs(opts Options) error {
+	inputs, err := cluster.Decode(m.Intent.Objects)
+	if err != nil {
+		return err
+	}
+	plan := cluster.Plan{Pools: map[finding.Object]string{}}
+	for _, w := range m.Intent.Workloads {
+		for _, id := range coordinate.Candidates(w) {
+			plan.Targets, plan.Pools[id] = append(plan.Targets, id), w.Spec.NodePool
+		}
+	}
+	m.sets = []*cluster.Objects{inputs.Without(superseded(m.Intent, opts))}
+	if err := m.add(nil, plan); err != nil {
+		return err
+	}
+	absent := slices.DeleteFunc(slices.Clone(m.Intent.Workloads), func(w *spec.Workload) bool {
+		return len(w.Spec.Containers) == 0 || coordinate.Targets(w, m.Cluster) != nil
+	})
+	standIns, err := all(absent, render.StandIn)
+	if err != nil || len(standIns) == 0 {
+		return err
+	}
+	return m.add(standIns, cluster.Plan{})
+}
+
+func (m *Model) addWorkloads(ctx context.Context, r *render.Renderer, opts Options) error {
+	if len(m.Intent.Workloads) == 0 {
+		return nil
+	}
+	var found []finding.Finding
+	m.Workloads, found = coordinate.Workloads(m.Intent, m.Cluster, opts.Today)
+	m.note(found)
+	files, err := all(m.Workloads, func(w *coordinate.Workload) ([]render.Object, error) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		return r.Workload(w)
+	})
+	if err != nil {
+		return err
+	}
+	objects := slices.Concat(files...)
+	if m.scope != ScopePools {
+		m.Objects = objects
+	}
+	return m.add(objects, cluster.Plan{Ignore: coordinate.IgnoreRules(m.Workloads)})
+}
+
+func (m *Model) addPools(r *render.Renderer) error {
+	if m.scope == ScopeWorkloads || len(m.Intent.Platform.Spec.NodePools) == 0 {
+		return nil
+	}
+	var found []finding.Finding
+	m.Pools, found = coordinate.Pools(m.Workloads, m.Cluster)
+	m.note(found)
+	files, err := all(m.Pools, r.Pool)
+	if err != nil {
+		return err
+	}
+	plan := cluster.Plan{MaxNodes: map[string]int{}}
+	for _, p := range m.Pools {
+		if p.Intent.Autoscaler == spec.ClusterAutoscaler {
+			plan.MaxNodes[p.Intent.Name] = p.MaxNodes
+		}
+	}
+	objects := slices.Concat(files...)
+	m.Objects = append(m.Objects, objects...)
+	return m.add(objects, plan)
+}
+
+func (m *Model) layOut(r *render.Renderer) (err error) {
+	workloads := m.Workloads
+	if m.scope == ScopePools {
+		workloads = nil
+	}
+	delivery, found := coordinate.Deliver(workloads, m.Cluster)
+	m.note(found)
+	if m.Files, err = render.Files(m.Objects); err != nil {
+		return err
+	}
+	more, err := r.Delivery(delivery, workloads, m.Pools)
+	maps.Copy(m.Files, more)
+	return err
+}
+
+// add parses objects back from their text, and resolves the cluster again with them in it.
+func (m *Model) add(objects []render.Object, plan cluster.Plan) error {
+	docs, err := all(objects, func(o render.Object) (*source.Document, error) {
+		parsed, err := source.Parse(o.Path, "", []byte(o.YAML))
+		if err != nil {
+			return nil, err
+		}
+		doc := parsed[0]
+		doc.Origin, doc.File, doc.Line = o.Origin, o.Cause.File, o.Cause.Line
+		return doc, nil
+	})
+	if err != nil {
+		return err
+	}
+	decoded, err := cluster.Decode(docs)
+	if err != nil {
+		return err
+	}
+	m.sets = append(m.sets, decoded, cluster.Planned(plan))
+	m.Cluster, err = cluster.Resolve(m.Intent.Platform, m.sets...)
+	return err
+}
+
+func (m *Model) note(found []finding.Finding) {
+	for _, f := range found {
+		if isError(f) {
+			m.Refusals, m.incomplete = append(m.Refusals, f), true
+		} else {
+			m.remarks = append(m.remarks, f)
+		}
+	}
+}
+
+// Promises returns the scheduled floors of the intent, which a simulation then expects.
+func (m *Model) Promises() (promises []sim.Promise) {
+	for _, w := range m.Workloads {
+		for i, floor := range w.Floors {
+			promises = append(promises, sim.Promise{Workload: w.Target.ID, Floor: floor, Position: w.Intent.Doc.At("spec", "schedules", strconv.Itoa(i))})
+		}
+	}
+	return promises
+}
+
+// all applies f on every core, and gathers the problems of all items into one error.
+func all[T, R any](items []T, f func(T) (R, error)) ([]R, error) {
+	type outcome struct {
+		value R
+		err   error
+	}
+	var problems finding.Problems
+	values := make([]R, len(items))
+	for i, o := range source.Map(items, func(item T) (o outcome) {
+		o.value, o.err = f(item)
+		return o
+	}) {
+		var more finding.Problems
+		if o.err != nil && !errors.As(o.err, &more) {
+			return nil, o.err
+		}
+		values[i], problems = o.value, append(problems, more...)
+	}
+	return values, problems.Err()
+}

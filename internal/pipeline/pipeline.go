@@ -1,0 +1,156 @@
+// Package pipeline is the one way through towtank: documents become intent,
+// intent becomes manifests, and those manifests, parsed back, are judged
+// together with the user's own. Start at Check and Generate.
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/towtank/towtank/internal/baseline"
+	"github.com/towtank/towtank/internal/coordinate"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/sim"
+	"github.com/towtank/towtank/internal/source"
+	"github.com/towtank/towtank/internal/transition"
+)
+
+// Simulation says how much is simulated.
+type Simulation int
+
+// The amounts of simulation.
+const (
+	ScenariosAndProbes Simulation = iota
+	// ScenariosOrProbes runs the probes only where there is no Scenario.
+	ScenariosOrProbes
+	NoSimulation
+)
+
+// Options adjusts a run; the zero value is complete.
+type Options struct {
+	Scope      Scope
+	Simulation Simulation
+	// Today decides whether a waiver or a one-off date has passed. With the zero value, none has.
+	Today    time.Time
+	Observer sim.Observer
+	// Output is the folder being replaced, and Previous our files in it.
+	Output   string
+	Previous outdir.Files
+}
+
+// Result is what a run made and found.
+type Result struct {
+	*Model
+	Findings   []finding.Finding
+	Accepted   []baseline.Accepted
+	NotChecked []finding.Gap
+	Scenarios  []*sim.Result
+	// Assumptions lists, as sentences, what the whole run took for granted.
+	Assumptions []string
+}
+
+// Failed reports whether there is an error finding.
+func (r *Result) Failed() bool { return slices.ContainsFunc(r.Findings, isError) }
+
+func isError(f finding.Finding) bool { return f.Severity == finding.Error }
+
+// Check judges everything in the documents. Unusable input is a finding.Problems error.
+func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result, error) {
+	if len(docs) == 0 {
+		return nil, finding.Problems{{Message: "no documents were read", Fix: "give files or folders that hold intent or Kubernetes objects"}}
+	}
+	in, err := intent.Load(docs)
+	if err != nil {
+		return nil, err
+	}
+	scenarios, err := loadScenarios(in)
+	if err != nil {
+		return nil, err
+	}
+	model, err := Build(ctx, in, opts)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{Model: model, Assumptions: assumptions(in)}
+
+	var static []finding.Finding
+	var gaps []finding.Gap
+	r.NotChecked = slices.Concat(model.Cluster.Gaps, gaps)
+	simulated, err := r.simulate(ctx, scenarios, opts)
+	if err != nil {
+		return nil, err
+	}
+	found := slices.Concat(static, sim.Unexplained(simulated, static), model.remarks)
+	if len(model.Refusals) == 0 {
+		found = append(found, transition.Check(opts.Previous, model.Cluster)...)
+	}
+	r.Findings = found
+	r.Findings = append(r.Findings, model.Refusals...)
+	finding.Sort(r.Findings)
+	r.NotChecked = finding.SortGaps(r.NotChecked)
+	return r, nil
+}
+
+// Generate is Check for a run that emits: it keeps the findings that concern what is generated or targeted.
+func Generate(ctx context.Context, docs []*source.Document, opts Options) (*Result, error) {
+	if err := checkRequest(docs, opts.Scope); err != nil {
+		return nil, err
+	}
+	r, err := Check(ctx, docs, opts)
+	if err != nil {
+		return nil, err
+	}
+	if platform := r.Intent.Platform; platform.Spec.Shared && opts.Scope == "" {
+		return nil, finding.Problems{{Position: platform.Doc.At("spec", "shared"), Object: platform.Doc.Object, Field: "spec.shared",
+			Message: "this Platform is shared, so a run must say what it emits, or two would write the same pool",
+			Fix:     "give the scope `workloads` in a service's repository, and `pools` or `all` in the platform team's"}}
+	}
+	r.keepOwn()
+	return r, nil
+}
+
+func loadScenarios(in *intent.Intent) ([]*sim.Scenario, error) {
+	return all(in.Scenarios, sim.Load)
+}
+
+func (r *Result) simulate(ctx context.Context, scenarios []*sim.Scenario, opts Options) (found []finding.Finding, err error) {
+	if opts.Simulation == NoSimulation || r.incomplete {
+		reason := "the simulation was switched off"
+		if r.incomplete {
+			reason = "it was not simulated, because some intent could not be generated"
+		}
+		for _, s := range r.Intent.Scenarios {
+			r.NotChecked = append(r.NotChecked, finding.Gap{Object: s.Doc.Object, Reason: reason})
+		}
+		return nil, nil
+	}
+	options := sim.Options{Promises: r.Promises(), Observer: opts.Observer}
+	for _, s := range scenarios {
+		result, err := sim.Run(ctx, r.Cluster, s, options)
+		if err != nil {
+			return nil, err
+		}
+		r.Scenarios, found, r.NotChecked = append(r.Scenarios, result), append(found, result.Findings...), append(r.NotChecked, result.Gaps...)
+	}
+	if opts.Simulation == ScenariosOrProbes && len(scenarios) > 0 {
+		return found, nil
+	}
+	probed, gaps, err := sim.Probe(ctx, r.Cluster, options)
+	r.NotChecked = append(r.NotChecked, gaps...)
+	return append(found, probed...), err
+}
+
+func assumptions(in *intent.Intent) []string {
+	if p := in.Platform; p.Doc == nil {
+		return []string{"No Platform was given, so the defaults apply: Kubernetes " + p.Spec.Kubernetes.String() + ", VPA " + p.Spec.VPA.Version.String() + ", upstream's flags."}
+	}
+	return nil
+}
+
+// Rules returns every rule that a run can raise.
+func Rules() []finding.Rule {
+	return slices.Concat(sim.Rules(), intent.Rules(), coordinate.Rules(), transition.Rules())
+}

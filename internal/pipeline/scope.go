@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/render"
+	"github.com/towtank/towtank/internal/source"
+)
+
+// Scope says what a run emits. Empty means all, unless the Platform is shared. It serves as a command-line flag.
+type Scope string
+
+// The scopes.
+const (
+	ScopeAll       Scope = "all"
+	ScopeWorkloads Scope = "workloads"
+	ScopePools     Scope = "pools"
+)
+
+// Scopes returns the names of the scopes.
+func Scopes() []string { return []string{string(ScopeAll), string(ScopeWorkloads), string(ScopePools)} }
+
+// String returns the scope's name.
+func (s *Scope) String() string { return string(*s) }
+
+// Type names the flag's value in help.
+func (*Scope) Type() string { return "scope" }
+
+// Set accepts a scope's name.
+func (s *Scope) Set(name string) error {
+	if !slices.Contains(Scopes(), name) {
+		return fmt.Errorf("choose one of %s", strings.Join(Scopes(), ", "))
+	}
+	*s = Scope(name)
+	return nil
+}
+
+// checkRequest refuses a run with nothing to generate from, which would only empty the output folder.
+func checkRequest(docs []*source.Document, scope Scope) error {
+	if scope != "" {
+		if err := scope.Set(string(scope)); err != nil {
+			return finding.Problems{{Field: "scope", Message: fmt.Sprintf("%q is not a scope", scope), Fix: err.Error()}}
+		}
+	}
+	if len(docs) > 0 && !slices.ContainsFunc(docs, func(d *source.Document) bool { return intent.IsIntent(d) && d.Object.Kind != "Scenario" }) {
+		return finding.Problems{{Message: "the inputs hold no Workload and no Platform, so there is nothing to generate",
+			Fix: "start one with `towtank init` or `towtank import`, or use `towtank check` on plain manifests"}}
+	}
+	return nil
+}
+
+// superseded recognises the objects of an earlier run that this one replaces:
+// those in the output folder, and those named after or aimed at what it generates.
+func superseded(in *intent.Intent, opts Options) func(*cluster.Object) bool {
+	claimed := map[finding.Object]bool{}
+	claim := func(namespace string, names ...string) {
+		for _, name := range names {
+			claimed[finding.Object{Namespace: namespace, Name: name}] = name != ""
+		}
+	}
+	for _, w := range in.Workloads {
+		names := w.Spec.Names
+		claim(w.Metadata.Namespace, w.Metadata.Name, w.Metadata.Name+render.AlertsSuffix, w.TargetName(), names.HPA, names.DisruptionBudget)
+	}
+	for _, p := range in.Platform.Spec.NodePools {
+		if opts.Scope != ScopeWorkloads {
+			claim("", p.Name)
+		}
+	}
+	output, _ := filepath.Abs(opts.Output) // Without a working directory, no relative input was read either.
+	return func(o *cluster.Object) bool {
+		if !o.Generated() {
+			return false
+		}
+		if file, _ := filepath.Abs(o.Doc.File); opts.Output != "" {
+			if path, err := filepath.Rel(output, file); err == nil && opts.Previous[filepath.ToSlash(path)] != "" {
+				return true
+			}
+		}
+		name := cmp.Or(o.Doc.Text("spec", "scaleTargetRef", "name"), o.Doc.Text("spec", "targetRef", "name"), o.Doc.Object.Name)
+		return claimed[finding.Object{Namespace: o.Doc.Object.Namespace, Name: name}]
+	}
+}
+
+// keepOwn drops what concerns neither the output nor its targets, and says how much that was.
+func (r *Result) keepOwn() {
+	own := map[finding.Object]bool{{}: true}
+	for _, o := range r.Objects {
+		own[o.ID] = true
+	}
+	for _, w := range r.Workloads {
+		own[w.Target.ID], own[w.Intent.Doc.Object] = r.scope != ScopePools, r.scope != ScopePools
+	}
+	for _, p := range r.Pools {
+		own[r.Cluster.Pool(p.Intent.Name).ID] = true
+	}
+	for _, s := range r.Intent.Scenarios {
+		own[s.Doc.Object] = true
+	}
+	if doc := r.Intent.Platform.Doc; doc != nil {
+		own[doc.Object] = true
+	}
+	gates := map[string]bool{}
+	for _, f := range r.Refusals {
+		gates[f.Rule] = true
+	}
+	for _, s := range r.Scenarios {
+		for _, f := range s.Findings {
+			gates[f.Rule] = true
+		}
+	}
+	before := len(r.Findings)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
+		return !gates[f.Rule] && !own[f.Object] && !slices.ContainsFunc(f.Related, func(o finding.Object) bool { return own[o] })
+	})
+	if others := before - len(r.Findings); others > 0 {
+		r.Assumptions = append(r.Assumptions, fmt.Sprintf("Findings on objects that this run neither generates nor targets (%d) are left to `towtank check`.", others))
+	}
+}
