@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
+
+	"github.com/towtank/towtank/internal/window"
 )
 
 // Trigger is the name and metadata of a KEDA cron trigger.
@@ -29,7 +32,8 @@ func KEDA(r Request, tolerance float64) (KEDAPlan, error) {
 	}
 	var triggers []Trigger
 	for _, w := range windows {
-		pairs, err := w.pairs(&n)
+		clock, pattern := w.onKEDA(&n)
+		pairs, err := w.pairs(pattern)
 		if err != nil {
 			return KEDAPlan{}, err
 		}
@@ -40,12 +44,25 @@ func KEDA(r Request, tolerance float64) (KEDAPlan, error) {
 				name = fmt.Sprintf("%s-%d", w.Name, k)
 			}
 			triggers = append(triggers, Trigger{
-				Name: name, Start: p.start.String(), End: p.end.String(), TimeZone: w.Window.Zone().String(), DesiredReplicas: desired,
+				Name: name, Start: p.start.String(), End: p.end.String(), TimeZone: clock.String(), DesiredReplicas: desired,
 				Reason: fmt.Sprintf("holds %s at %d%s%s", w.Name, w.Replicas, w.early(), why),
 			})
 		}
 	}
 	return KEDAPlan{triggers, n}, nil
+}
+
+// onKEDA returns the zone for the triggers and the window on its clock. KEDA's cron library loses or
+// invents firings in a zone whose clocks skip midnight or move by part of an hour, so UTC stands in for those.
+func (w Window) onKEDA(n *notes) (*time.Location, window.Pattern) {
+	zone := w.Window.Zone()
+	if slices.ContainsFunc(changes(zone, w.period()), func(c change) bool {
+		return c.from == 0 || c.to >= window.MinutesPerDay || (c.to-c.from)%60 != 0
+	}) {
+		n.add(w, "KEDA misreads the days around a clock change in %s, so the triggers are in UTC and cover both offsets", zone)
+		return time.UTC, w.moved(w.distances(time.UTC)...)
+	}
+	return zone, w.acrossChanges(w.moved(0), zone, true, n)
 }
 
 func taken(name string, own Window, windows []Window, triggers []Trigger) bool {

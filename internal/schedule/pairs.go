@@ -10,8 +10,8 @@ import (
 // pair is the start and the end of one trigger.
 type pair struct{ start, end line }
 
-func (w Window) pairs(n *notes) ([]pair, error) {
-	list, ok := runs(w.acrossChanges(w.moved(0), w.Window.Zone(), true, n))
+func (w Window) pairs(p window.Pattern) ([]pair, error) {
+	list, ok := runs(p)
 	if !ok {
 		return nil, &Error{w.Name, "with its lead it never closes, and a cron trigger needs an end", "raise replicas.min instead, or shorten the window"}
 	}

@@ -106,9 +106,7 @@ func (m decimalMarks) value(cell string) (float64, error) {
 	digits, suffix := cutNumber(cell)
 	if digits == "" {
 		switch strings.ToLower(cell) {
-		case "", "nan", "null", "none", "undefined", "na", "n/a", "#n/a", "no data":
-			return math.NaN(), nil
-		case "-", "–", "—":
+		case "", "nan", "null", "none", "undefined", "na", "n/a", "#n/a", "no data", "-", "–", "—":
 			return math.NaN(), nil
 		}
 		return 0, fmt.Errorf("%q is not a number; correct it, or leave it empty to keep the value before", clip(cell))

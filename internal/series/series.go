@@ -94,10 +94,12 @@ func (s Series) At(t int64) float64 {
 
 // Max returns the largest value that the series takes from second 0 on.
 func (s Series) Max() float64 {
-	most := s.At(0)
+	c := s.Cursor()
+	most := c.At(0)
 	for _, p := range s.points {
 		if p.At >= 0 && (s.period == 0 || p.At < s.period) {
-			most = max(most, s.At(p.At+s.shift))
+			// A ramp that jumps at this point peaks just before it.
+			most = max(most, c.At(max(p.At-1, 0)+s.shift), c.At(p.At+s.shift))
 		}
 	}
 	if s.period > 0 {
