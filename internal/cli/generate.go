@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +75,7 @@ func (in *invocation) generateStream(ctx context.Context, paths []string) error 
 
 func (in *invocation) generateInto(ctx context.Context, paths []string, checkOnly bool) (err error) {
 	dir := outdir.Dir{Path: in.options.Output}
-	if in.options.Previous, err = dir.Read(ctx); err != nil {
+	if in.options.Previous, err = dir.Read(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	result, err := in.run(ctx, paths, pipeline.Generate)
