@@ -63,6 +63,8 @@ type Gap struct {
 type Problem struct {
 	File string
 	Line int
+	// Object is the document concerned, where it is known.
+	Object Object
 	// Field is the path within the document, such as spec.scaleOn[0].cpu.
 	Field        string
 	Message, Fix string
@@ -87,7 +89,7 @@ func public(err error) error {
 	}
 	problems := make(Problems, len(internal))
 	for i, p := range internal {
-		problems[i] = Problem{p.File, p.Line, p.Field, p.Message, p.Fix}
+		problems[i] = Problem{p.File, p.Line, Object(p.Object), p.Field, p.Message, p.Fix}
 	}
 	return problems
 }

@@ -30,37 +30,33 @@ func typedBlocks() map[string]schema.Block {
 	return map[string]schema.Block{
 		workloadBlock: schema.ListNestedBlock{
 			MarkdownDescription: "How one service scales: the `metadata` and `spec` of a Workload, side by side and in snake case.",
-			NestedObject:        blockBody(flat, true, true),
+			NestedObject:        blockBody(flat, true),
 		},
 		nodePoolBlock: schema.ListNestedBlock{
 			MarkdownDescription: "A node pool, added to those of the Platform among `documents`, or to the default Platform.",
-			NestedObject:        blockBody(nodePoolField().Elem, true, false),
+			NestedObject:        blockBody(nodePoolField().Elem, false),
 		},
 	}
 }
 
-// blockBody builds the body of a block. The framework demands a required
-// attribute of a single block even when the block is absent, so there only the
-// generator enforces it. A layered block is laid over a profile.
-func blockBody(object *cue.Field, repeated, layered bool) schema.NestedBlockObject {
+// blockBody builds the body of a block. A layered block is laid over a profile.
+func blockBody(object *cue.Field, layered bool) schema.NestedBlockObject {
 	body := schema.NestedBlockObject{Attributes: map[string]schema.Attribute{}, Blocks: map[string]schema.Block{}}
 	for _, f := range object.Fields {
 		name, doc := snake(f.Name), describe(f)
 		switch {
 		case f.Type == cue.Object:
-			inner := blockBody(f, false, layered)
+			inner := blockBody(f, layered)
 			body.Blocks[name] = schema.SingleNestedBlock{MarkdownDescription: doc, Attributes: inner.Attributes, Blocks: inner.Blocks}
 		case isRepeated(f) && f.Elem.Shorthand != "":
 			body.Attributes[name] = schema.ListAttribute{Optional: true, ElementType: types.StringType,
 				MarkdownDescription: doc + " This list holds the names; `" + blockName(f) + "` blocks hold the rest, and come after it."}
-			body.Blocks[blockName(f)] = schema.ListNestedBlock{NestedObject: blockBody(f.Elem, true, layered),
+			body.Blocks[blockName(f)] = schema.ListNestedBlock{NestedObject: blockBody(f.Elem, layered),
 				MarkdownDescription: "An entry of `" + name + "`, described in full."}
 		case isRepeated(f):
-			body.Blocks[name] = schema.ListNestedBlock{MarkdownDescription: doc, NestedObject: blockBody(f.Elem, true, layered)}
-		case f.Required && !repeated:
-			body.Attributes[name] = attribute(f, false, "Required in this block. "+doc)
+			body.Blocks[name] = schema.ListNestedBlock{MarkdownDescription: doc, NestedObject: blockBody(f.Elem, layered)}
 		default:
-			body.Attributes[name] = attribute(f, f.Required, doc)
+			body.Attributes[name] = attribute(f, doc)
 		}
 	}
 	if names := repeatedBlocks(object); layered && len(names) > 0 {
@@ -71,7 +67,8 @@ func blockBody(object *cue.Field, repeated, layered bool) schema.NestedBlockObje
 	return body
 }
 
-func attribute(f *cue.Field, required bool, doc string) schema.Attribute {
+func attribute(f *cue.Field, doc string) schema.Attribute {
+	required := f.Required
 	switch f.Type {
 	case cue.List:
 		return schema.ListAttribute{Required: required, Optional: !required, MarkdownDescription: doc, ElementType: scalarType(f.Elem)}
@@ -85,7 +82,7 @@ func attribute(f *cue.Field, required bool, doc string) schema.Attribute {
 	return schema.StringAttribute{Required: required, Optional: !required, MarkdownDescription: doc}
 }
 
-func scalarType(f *cue.Field) attr.Type { return attribute(f, false, "").GetType() }
+func scalarType(f *cue.Field) attr.Type { return attribute(f, "").GetType() }
 
 func isRepeated(f *cue.Field) bool { return f.Type == cue.List && f.Elem.Type == cue.Object }
 

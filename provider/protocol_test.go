@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -33,7 +32,7 @@ type server struct {
 
 func serve(t testing.TB) *server {
 	t.Helper()
-	s := &server{ProviderServer: providerserver.NewProtocol6(provider.New("test")())(), t: t}
+	s := &server{ProviderServer: provider.NewServer("test"), t: t}
 	s.schema = must(s.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{}))
 	equal(t, "", render(s.schema.Diagnostics))
 	return s

@@ -1,5 +1,5 @@
 // Package provider is the Terraform provider. It translates between HCL and
-// package generator, and holds no rule or default of its own. Start at New.
+// package generator, and holds no rule or default of its own. Start at NewServer.
 package provider
 
 import (
@@ -13,11 +13,6 @@ import (
 )
 
 var _ provider.ProviderWithFunctions = towtank{}
-
-// New returns the provider's constructor, as providerserver takes it.
-func New(version string) func() provider.Provider {
-	return func() provider.Provider { return towtank{version} }
-}
 
 type towtank struct{ version string }
 
@@ -35,7 +30,9 @@ func (towtank) Schema(_ context.Context, _ provider.SchemaRequest, resp *provide
 func (towtank) Configure(context.Context, provider.ConfigureRequest, *provider.ConfigureResponse) {}
 
 func (towtank) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{}
+	return []func() datasource.DataSource{
+		func() datasource.DataSource { return autoscaling{} },
+	}
 }
 
 func (towtank) Resources(context.Context) []func() resource.Resource {

@@ -74,7 +74,7 @@ func (e *entry) checkNames(path string, list *value) {
 		}
 		key := item.get("namespace").word() + "/" + name.text
 		if first := seen[key]; first != nil && list.field.Name != "sidecars" {
-			e.conflict(index(path, i)+".name", fmt.Sprintf("%q is already listed at line %d", name.text, first.origin.Line), "merge the two or rename one", name)
+			e.conflict(index(path, i)+".name", fmt.Sprintf("%q is already listed at %s", name.text, first.origin.Position), "merge the two or rename one", name)
 		}
 		seen[key] = name
 	}

@@ -1,0 +1,110 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/towtank/towtank/generator"
+)
+
+// failure turns the generator's error, which may be nil, into diagnostics.
+func (in *input) failure(err error) (diags diag.Diagnostics) {
+	problems, ok := errors.AsType[generator.Problems](err)
+	if err != nil && !ok {
+		diags.AddError("Cannot generate the autoscaling settings", err.Error())
+	}
+	for _, p := range problems {
+		message, fix := in.reword(p.Message), in.reword(p.Fix)
+		where := join(": ", in.location(p.File, p.Line), p.Field)
+		if at, typed := in.place(p.File, p.Line); typed {
+			if !at.value.IsFullyKnown() {
+				continue // What is missing may be among the values that are not yet known.
+			}
+			where, message, fix = at.spell(p.Field), snakeFields(message), snakeFields(fix)
+		}
+		subject := "input"
+		if p.Object.Name != "" && p.File != nodePoolBlock {
+			subject = objectName(p.Object)
+		}
+		diags = append(diags, in.attach(p.File, p.Line, diag.NewErrorDiagnostic("Invalid "+subject, detail(where, message, fix))))
+	}
+	return diags
+}
+
+// findings turns errors and warnings into diagnostics. The summary names the
+// object, since Terraform shows only one of the warnings that share a summary.
+func (in *input) findings(findings []generator.Finding) (diags diag.Diagnostics) {
+	for _, f := range findings {
+		summary := join(": ", f.Rule, objectName(f.Object))
+		body := detail(in.location(f.File, f.Line), in.reword(f.Message), in.reword(f.Fix))
+		switch f.Severity {
+		case generator.Error:
+			diags = append(diags, in.attach(f.File, f.Line, diag.NewErrorDiagnostic(summary, body)))
+		case generator.Warning:
+			diags = append(diags, in.attach(f.File, f.Line, diag.NewWarningDiagnostic(summary, body)))
+		}
+	}
+	return diags
+}
+
+func objectName(o generator.Object) string { return join(" ", o.Kind, join("/", o.Namespace, o.Name)) }
+
+func detail(where, message, fix string) string {
+	if fix != "" {
+		fix = "Fix: " + fix
+	}
+	return join("\n\n", join(": ", where, message), fix)
+}
+
+func join(separator, a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + separator + b
+}
+
+// attach lets Terraform show the source that a position stands for.
+func (in *input) attach(file string, line int, d diag.Diagnostic) diag.Diagnostic {
+	if at, typed := in.place(file, line); typed {
+		return diag.WithPath(at.attribute, d)
+	}
+	if from, ok := in.origins[file]; ok {
+		return diag.WithPath(from.attribute, d)
+	}
+	return d
+}
+
+// location is an attribute's path for a typed block, and otherwise FILE:LINE.
+func (in *input) location(file string, line int) string {
+	if at, typed := in.place(file, line); typed {
+		return at.attribute.String()
+	}
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// spell names a field at or below the place, such as one that is missing.
+func (p place) spell(field string) string {
+	if rest, below := strings.CutPrefix(field, p.field+"."); below {
+		return p.attribute.String() + "." + snake(rest)
+	}
+	return p.attribute.String()
+}
+
+var citation = regexp.MustCompile(`\b(workload\[\d+\]|node_pool):(\d+)`)
+
+// reword replaces a cited line of a typed block, which the user never saw, with its attribute.
+func (in *input) reword(text string) string {
+	return citation.ReplaceAllStringFunc(text, func(cited string) string {
+		parts := citation.FindStringSubmatch(cited)
+		line, _ := strconv.Atoi(parts[2])
+		return in.location(parts[1], line)
+	})
+}

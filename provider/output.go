@@ -1,0 +1,126 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/towtank/towtank/generator"
+)
+
+// output holds the attributes of outputAttributes. No collection in it is ever null.
+type output struct {
+	Manifests      map[string]string     `tfsdk:"manifests"`
+	ComputedFields map[string][]string   `tfsdk:"computed_fields"`
+	Files          map[string]string     `tfsdk:"files"`
+	NodePools      map[string]poolOutput `tfsdk:"node_pools"`
+	Findings       []findingOutput       `tfsdk:"findings"`
+	NotChecked     []gapOutput           `tfsdk:"not_checked"`
+}
+
+type poolOutput struct {
+	Name            string            `tfsdk:"name"`
+	Autoscaler      string            `tfsdk:"autoscaler"`
+	Cloud           string            `tfsdk:"cloud"`
+	InstanceTypes   []string          `tfsdk:"instance_types"`
+	CapacityTypes   []string          `tfsdk:"capacity_types"`
+	Zones           []string          `tfsdk:"zones"`
+	MinNodes        int               `tfsdk:"min_nodes"`
+	MaxNodes        int               `tfsdk:"max_nodes"`
+	MinNodesPerZone int               `tfsdk:"min_nodes_per_zone"`
+	MaxNodesPerZone int               `tfsdk:"max_nodes_per_zone"`
+	CPULimit        string            `tfsdk:"cpu_limit"`
+	MemoryLimit     string            `tfsdk:"memory_limit"`
+	Labels          map[string]string `tfsdk:"labels"`
+	Taints          []taintOutput     `tfsdk:"taints"`
+}
+
+type taintOutput struct {
+	Key    string `tfsdk:"key"`
+	Value  string `tfsdk:"value"`
+	Effect string `tfsdk:"effect"`
+}
+
+type objectOutput struct {
+	Kind      string `tfsdk:"kind"`
+	Namespace string `tfsdk:"namespace"`
+	Name      string `tfsdk:"name"`
+}
+
+type findingOutput struct {
+	Rule     string         `tfsdk:"rule"`
+	Severity string         `tfsdk:"severity"`
+	Object   objectOutput   `tfsdk:"object"`
+	Related  []objectOutput `tfsdk:"related"`
+	Location string         `tfsdk:"location"`
+	Message  string         `tfsdk:"message"`
+	Fix      string         `tfsdk:"fix"`
+}
+
+type gapOutput struct {
+	Object objectOutput `tfsdk:"object"`
+	Reason string       `tfsdk:"reason"`
+}
+
+func (in *input) output(result *generator.Result) output {
+	out := output{
+		Manifests: map[string]string{}, ComputedFields: map[string][]string{}, Files: map[string]string{}, NodePools: map[string]poolOutput{},
+		Findings:   convert(result.Findings, in.finding),
+		NotChecked: convert(result.NotChecked, func(g generator.Gap) gapOutput { return gapOutput{objectOutput(g.Object), g.Reason} }),
+	}
+	for _, m := range result.Manifests {
+		key := m.Kind + "/" + cmp.Or(m.Namespace, "_cluster") + "/" + m.Name
+		out.Manifests[key], out.ComputedFields[key] = m.YAML, m.ComputedFields
+	}
+	for _, f := range result.Files {
+		out.Files[f.Path] = f.Content
+	}
+	for _, p := range result.NodePools {
+		out.NodePools[p.Name] = pool(p)
+	}
+	return out
+}
+
+func (in *input) finding(f generator.Finding) findingOutput {
+	return findingOutput{
+		Rule: f.Rule, Severity: string(f.Severity), Object: objectOutput(f.Object),
+		Related:  convert(f.Related, func(o generator.Object) objectOutput { return objectOutput(o) }),
+		Location: in.location(f.File, f.Line), Message: in.reword(f.Message), Fix: in.reword(f.Fix),
+	}
+}
+
+func pool(p generator.NodePool) poolOutput {
+	labels := map[string]string{}
+	maps.Copy(labels, p.Labels)
+	return poolOutput{
+		Name: p.Name, Autoscaler: p.Autoscaler, Cloud: p.Cloud,
+		InstanceTypes: nonNull(p.InstanceTypes), CapacityTypes: nonNull(p.CapacityTypes), Zones: nonNull(p.Zones),
+		MinNodes: p.MinNodes, MaxNodes: p.MaxNodes, MinNodesPerZone: p.MinNodesPerZone, MaxNodesPerZone: p.MaxNodesPerZone,
+		CPULimit: p.CPU, MemoryLimit: p.Memory, Labels: labels,
+		Taints: convert(p.Taints, func(t generator.Taint) taintOutput { return taintOutput(t) }),
+	}
+}
+
+func nonNull(values []string) []string { return append([]string{}, values...) }
+
+func convert[From, To any](values []From, to func(From) To) []To {
+	converted := make([]To, len(values))
+	for i, v := range values {
+		converted[i] = to(v)
+	}
+	return converted
+}
+
+// state returns the configuration with the outputs filled in.
+func (out output) state(ctx context.Context, config tftypes.Value) (tftypes.Value, diag.Diagnostics) {
+	outputs := tfsdk.State{Schema: schema.Schema{Attributes: outputAttributes()}}
+	diags := outputs.Set(ctx, out)
+	attributes := maps.Clone(members(config))
+	maps.Copy(attributes, members(outputs.Raw))
+	return tftypes.NewValue(config.Type(), attributes), diags
+}

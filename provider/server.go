@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// NewServer returns the provider as a server of plugin protocol 6.
+func NewServer(version string) tfprotov6.ProviderServer {
+	var declared datasource.SchemaResponse
+	autoscaling{}.Schema(context.Background(), datasource.SchemaRequest{}, &declared)
+	return server{providerserver.NewProtocol6(towtank{version})(), declared.Schema.Type().TerraformType(context.Background())}
+}
+
+// server is the framework's, except that it calls the one data source directly.
+// Around each call the framework looks up every attribute of every block in the
+// schema, several times over, which for a fleet costs more than simulating it.
+// The data source uses none of the validators or custom types that this serves.
+type server struct {
+	tfprotov6.ProviderServer
+	dataSourceType tftypes.Type
+}
+
+func (s server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+	config, err := req.Config.Unmarshal(s.dataSourceType)
+	if err != nil {
+		return nil, err
+	}
+	var resp datasource.ValidateConfigResponse
+	autoscaling{}.ValidateConfig(ctx, datasource.ValidateConfigRequest{Config: tfsdk.Config{Raw: config}}, &resp)
+	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: convert(resp.Diagnostics, protocolDiagnostic)}, nil
+}
+
+func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	config, err := req.Config.Unmarshal(s.dataSourceType)
+	if err != nil {
+		return nil, err
+	}
+	resp := datasource.ReadResponse{State: tfsdk.State{Raw: config}}
+	autoscaling{}.Read(ctx, datasource.ReadRequest{Config: tfsdk.Config{Raw: config}}, &resp)
+	state, err := tfprotov6.NewDynamicValue(s.dataSourceType, resp.State.Raw)
+	return &tfprotov6.ReadDataSourceResponse{State: &state, Diagnostics: convert(resp.Diagnostics, protocolDiagnostic)}, err
+}
+
+func protocolDiagnostic(d diag.Diagnostic) *tfprotov6.Diagnostic {
+	converted := &tfprotov6.Diagnostic{Severity: tfprotov6.DiagnosticSeverityError, Summary: d.Summary(), Detail: d.Detail()}
+	if d.Severity() == diag.SeverityWarning {
+		converted.Severity = tfprotov6.DiagnosticSeverityWarning
+	}
+	if located, ok := d.(diag.DiagnosticWithPath); ok {
+		converted.Attribute = tftypes.NewAttributePathWithSteps(convert(located.Path().Steps(), protocolStep))
+	}
+	return converted
+}
+
+func protocolStep(step path.PathStep) tftypes.AttributePathStep {
+	switch step := step.(type) {
+	case path.PathStepElementKeyInt:
+		return tftypes.ElementKeyInt(step)
+	case path.PathStepElementKeyString:
+		return tftypes.ElementKeyString(step)
+	}
+	return tftypes.AttributeName(step.String())
+}
