@@ -146,7 +146,8 @@ func (s *subject) judgeRefusal(t trial, when string) bool {
 // judgeRise reports a count that is short of the need by more than any tolerance explains.
 func (s *subject) judgeRise(t trial, needed int, when string) bool {
 	h := t.horizontal
-	if !t.driven || h == nil || 3*t.replicas >= 2*needed || t.replicas >= needed-1 {
+	// A VPA that moves the divisor moves the need as well.
+	if _, _, coupled := s.coupled(); coupled || !t.driven || h == nil || 3*t.replicas >= 2*needed || t.replicas >= needed-1 {
 		return false
 	}
 	s.report(loadNotFollowed, blameScaler, loadNotFollowed.Fix, "%s, with a load on the main container that calls for %s by its own targets, it had %d: %s.",

@@ -95,13 +95,8 @@ func Load(in *spec.Scenario) (*Scenario, error) {
 	if len(l.problems) > 0 {
 		return nil, l.problems.Err()
 	}
-	seen := make(map[string]bool)
 	for i, w := range in.Spec.Workloads {
-		one := l.load(field("workloads", strconv.Itoa(i)), w)
-		if seen[one.key] {
-			l.refuse(one.path, "merge the two entries", "%s is listed twice", one.key)
-		}
-		seen[one.key], l.loads = true, append(l.loads, one)
+		l.loads = append(l.loads, l.load(field("workloads", strconv.Itoa(i)), w))
 	}
 	l.readEvents(in.Spec.Events)
 	if err := l.problems.Err(); err != nil {
@@ -130,9 +125,6 @@ func (l *loader) load(path []string, in spec.Load) load {
 	out := load{key: in.Namespace + "/" + in.Name, path: path, replicas: in.Replicas, readyAfter: in.ReadyAfter}
 	for i, c := range in.Containers {
 		at := under(path, "containers", strconv.Itoa(i))
-		if slices.ContainsFunc(out.containers, func(other containerLoad) bool { return other.name == c.Name }) {
-			l.refuse(at, "merge the two entries", "container %s is listed twice", c.Name)
-		}
 		out.containers = append(out.containers, containerLoad{c.Name, l.demand(at, c)})
 	}
 	add := func(at []string, s signal) {
