@@ -1,0 +1,154 @@
+package baseline
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// waiverPrefix, followed by a rule's id, is the annotation that waives the rule.
+const waiverPrefix = "waive.towtank.dev/"
+
+var (
+	waiverInvalid = finding.Rule{
+		ID: "waiver-invalid", Family: "input", Severity: finding.Warning,
+		Summary: "A waiver is not honoured",
+		Why:     "A waiver needs a rule's id, a reason and, if it is to expire, a date that can be read in only one way. One that lacks any of these accepts nothing, so that a slip cannot silence a rule for good.",
+		Fix:     "Write `" + waiverPrefix + "RULE: \"REASON, until YYYY-MM-DD\"`; the date is optional.",
+	}
+	waiverExpired = finding.Rule{
+		ID: "waiver-expired", Family: "input", Severity: finding.Note,
+		Summary: "A waiver has expired",
+		Why:     "A waiver holds through the day that it names. After that, the findings that it accepted count again.",
+		Fix:     "Mend the fault and remove the annotation, or give it a later date.",
+	}
+)
+
+// Rules returns the rules about waivers.
+func Rules() []finding.Rule { return []finding.Rule{waiverExpired, waiverInvalid} }
+
+type waiver struct {
+	on           *cluster.Object
+	rule, reason string
+	until        time.Time
+	// fault is set for a waiver that accepts nothing.
+	fault *finding.Finding
+}
+
+// Waive sets aside each finding whose object, or a related one, carries a waiver of its rule.
+// Waivers that are not honoured are added to the findings. With a zero today, none expires.
+func Waive(c *cluster.Cluster, findings []finding.Finding, today time.Time) (kept []finding.Finding, accepted []Accepted) {
+	waivers, faults := collectWaivers(c, today)
+	for _, f := range findings {
+		var near []waiver
+		for _, o := range append([]finding.Object{f.Object}, f.Related...) {
+			near = append(near, waivers[o]...)
+		}
+		if i := slices.IndexFunc(near, func(w waiver) bool { return w.rule == f.Rule && w.fault == nil }); i >= 0 {
+			accepted = append(accepted, near[i].accept(f))
+			continue
+		}
+		kept = append(kept, f)
+		for _, w := range near {
+			if w.misspells(f.Rule) {
+				faults = append(faults, w.report(waiverInvalid, fmt.Sprintf("The waiver names %q, so it does not accept the finding of %s.", w.rule, f.Rule),
+					"Name the annotation "+waiverPrefix+f.Rule+"."))
+			}
+		}
+	}
+	// A Workload's annotation is on each object generated from it, and deserves one finding.
+	type place struct {
+		finding.Position
+		message string
+	}
+	seen := map[place]bool{}
+	for _, f := range faults {
+		if p := (place{f.Position, f.Message}); !seen[p] {
+			seen[p], kept = true, append(kept, f)
+		}
+	}
+	return kept, accepted
+}
+
+func (w waiver) accept(f finding.Finding) Accepted {
+	a := Accepted{Finding: f, By: ByWaiver, Reason: w.reason}
+	if !w.until.IsZero() {
+		a.Until = w.until.Format(time.DateOnly)
+	}
+	return a
+}
+
+func (w waiver) report(r finding.Rule, message, fix string) finding.Finding {
+	return r.At(w.on.ID, w.on.Doc.At("metadata", "annotations", waiverPrefix+w.rule), message, fix)
+}
+
+// misspells allows two edits: ids of different rules are further apart than that.
+func (w waiver) misspells(rule string) bool {
+	return w.rule != rule && levenshtein.Distance(strings.ToLower(w.rule), rule, nil) <= 2
+}
+
+// collectWaivers indexes the waivers by each object that they speak for.
+func collectWaivers(c *cluster.Cluster, today time.Time) (map[finding.Object][]waiver, []finding.Finding) {
+	waivers := map[finding.Object][]waiver{}
+	var faults []finding.Finding
+	add := func(o *cluster.Object, target *cluster.Workload) {
+		for _, key := range slices.Sorted(maps.Keys(o.Annotations)) {
+			rule, ok := strings.CutPrefix(key, waiverPrefix)
+			if !ok {
+				continue
+			}
+			w := parseWaiver(o, rule, today)
+			if w.fault != nil {
+				faults = append(faults, *w.fault)
+			}
+			covered := []finding.Object{o.ID}
+			// A generated object has its annotations from a Workload, which speaks for its target too.
+			if o.Generated() && target != nil {
+				covered = append(covered, target.ID, finding.Object{Kind: "Workload", Namespace: o.ID.Namespace, Name: o.ID.Name})
+			}
+			for _, id := range covered {
+				waivers[id] = append(waivers[id], w)
+			}
+		}
+	}
+	eachObject(c, add)
+	return waivers, faults
+}
+
+var expiry = regexp.MustCompile(`(?i)\(?\b(?:until|expires?):?\s*(\d+[-/.]\d+(?:[-/.]\d+)?)\)?`)
+
+func parseWaiver(o *cluster.Object, rule string, today time.Time) waiver {
+	text := o.Annotations[waiverPrefix+rule]
+	w := waiver{on: o, rule: rule, reason: strings.Trim(expiry.ReplaceAllString(text, ""), " \t\n,;:.-")}
+	if m := expiry.FindStringSubmatch(text); m != nil {
+		var err error
+		if w.until, err = ParseDate(m[1]); err != nil {
+			w.fault = new(w.report(waiverInvalid, fmt.Sprintf("The waiver of %s is not honoured: %v.", rule, err), "Write the date as in \"until 2027-03-31\"."))
+			return w
+		}
+	}
+	switch {
+	case slices.Contains([]string{"", "true", "false", "yes", "no"}, strings.ToLower(w.reason)):
+		w.fault = new(w.report(waiverInvalid, fmt.Sprintf("The waiver of %s is not honoured: it gives no reason.", rule), "Say in the annotation's value why the finding is acceptable."))
+	case !w.until.IsZero() && !today.Before(w.until.AddDate(0, 0, 1)):
+		w.fault = new(w.report(waiverExpired, fmt.Sprintf("The waiver of %s ended on %s.", rule, w.until.Format(time.DateOnly)), waiverExpired.Fix))
+	}
+	return w
+}
+
+// ParseDate reads a day written year first, the one order that is not ambiguous.
+func ParseDate(text string) (time.Time, error) {
+	day, err := time.Parse("2006-1-2", strings.NewReplacer("/", "-", ".", "-").Replace(strings.TrimSpace(text)))
+	if err != nil {
+		return day, fmt.Errorf("%q is not a date of the form YYYY-MM-DD", text)
+	}
+	return day, nil
+}
