@@ -1,0 +1,82 @@
+package rules
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/towtank/towtank/internal/cluster"
+)
+
+// shape is the fields that a mapping, or each mapping of a list, may have. A nil shape allows anything.
+type shape map[string]shape
+
+// shapeOf reads a shape from a type's JSON tags.
+func shapeOf(t reflect.Type) shape {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return nil
+	}
+	s := shape{}
+	for f := range t.Fields() {
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+			s[name] = shapeOf(f.Type)
+		} else if f.Anonymous {
+			maps.Copy(s, shapeOf(f.Type))
+		}
+	}
+	return s
+}
+
+// with adds, by their dotted paths, fields that the upstream schema has and the model does not read.
+func (s shape) with(paths ...string) shape {
+	for _, path := range paths {
+		steps, into := strings.Split(path, "."), s
+		for _, step := range steps[:len(steps)-1] {
+			into = into[step]
+		}
+		into[steps[len(steps)-1]] = nil
+	}
+	return s
+}
+
+// homes lists the dotted paths of the mappings that have a field of this name, shallowest first.
+func (s shape) homes(name, path string) (found []string) {
+	if _, ok := s[name]; ok {
+		found = append(found, path)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		found = append(found, s[key].homes(name, path+"."+key)...)
+	}
+	slices.SortStableFunc(found, func(a, b string) int { return strings.Count(a, ".") - strings.Count(b, ".") })
+	return found
+}
+
+// specShapes returns the shape of each spec, by apiVersion and kind.
+func specShapes() map[string]shape {
+	hpa, budget := shapeOf(reflect.TypeFor[autoscalingv2.HorizontalPodAutoscalerSpec]()), shapeOf(reflect.TypeFor[policyv1.PodDisruptionBudgetSpec]())
+	return map[string]shape{
+		"autoscaling/v1 HorizontalPodAutoscaler":      shapeOf(reflect.TypeFor[autoscalingv1.HorizontalPodAutoscalerSpec]()),
+		"autoscaling/v2 HorizontalPodAutoscaler":      hpa,
+		"autoscaling/v2beta2 HorizontalPodAutoscaler": hpa,
+		"policy/v1 PodDisruptionBudget":               budget,
+		"v1 ResourceQuota":                            shapeOf(reflect.TypeFor[corev1.ResourceQuotaSpec]()),
+		"v1 LimitRange":                               shapeOf(reflect.TypeFor[corev1.LimitRangeSpec]()),
+
+		"autoscaling.alibabacloud.com/v1beta1 CronHorizontalPodAutoscaler": shapeOf(reflect.TypeFor[cluster.CronHPASpec]()),
+
+		"keda.sh/v1alpha1 ScaledObject": shapeOf(reflect.TypeFor[cluster.ScaledObjectSpec]()).with("scaleTargetRef.envSourceContainerName"),
+		"karpenter.sh/v1 NodePool":      shapeOf(reflect.TypeFor[cluster.NodePoolSpec]()).with("template.spec.startupTaints"),
+		"autoscaling.k8s.io/v1 VerticalPodAutoscaler": shapeOf(reflect.TypeFor[cluster.VPASpec]()).
+			with("startupBoost", "resourcePolicy.containerPolicies.startupBoost"),
+	}
+}

@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
+)
+
+// choose is the conditional expression, for wording.
+func choose[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// advise picks the fix for whoever edits the object: its manifest, or the intent that it is generated from.
+func advise(o *cluster.Object, manifest, intent string) string {
+	return choose(o.Generated(), intent, manifest)
+}
+
+// short names an object in a sentence about its own namespace.
+func short(o finding.Object) string {
+	switch o.Kind {
+	case "HorizontalPodAutoscaler":
+		o.Kind = "HPA"
+	case "VerticalPodAutoscaler":
+		o.Kind = "VPA"
+	case "CronHorizontalPodAutoscaler":
+		o.Kind = "CronHPA"
+	}
+	return o.Kind + " " + o.Name
+}
+
+// series joins words as in "a, b and c", and counts those past the fourth.
+func series(words []string, conjunction string) string {
+	const most = 4
+	if len(words) > most+1 {
+		words = append(words[:most:most], fmt.Sprintf("%d more", len(words)-most))
+	}
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
+}
+
+func counted[N int | int32 | int64](n N, noun string) string {
+	return fmt.Sprintf("%d %s%s", n, noun, choose(n == 1, "", "s"))
+}
+
+// span spells seconds for prose, rounded: "45 s", "10 min", "5.4 h".
+func span(seconds int64) string {
+	switch {
+	case seconds < 120:
+		return fmt.Sprintf("%d s", seconds)
+	case seconds < 7200:
+		return fmt.Sprintf("%d min", (seconds+30)/60)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(seconds)/3600), ".0") + " h"
+}
+
+// oneOf is the fix for a word that is not among those allowed.
+func oneOf(word string, allowed ...string) string {
+	if near, ok := finding.Nearest(word, allowed); ok {
+		return "Write " + near + "."
+	}
+	return "Write " + series(allowed, "or") + "."
+}
+
+// sentence ends another package's clause with a full stop, unless it asks a question.
+func sentence(clause string) string {
+	return clause + choose(strings.HasSuffix(clause, "?"), "", ".")
+}
