@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/towtank/towtank/internal/finding"
@@ -41,14 +44,26 @@ func Of(findings []finding.Finding) File {
 	return file
 }
 
-// Bytes returns the file's content.
-func (b File) Bytes() ([]byte, error) {
-	var out bytes.Buffer
-	e := json.NewEncoder(&out)
+// Write replaces the file at path in one step, so that a failure leaves the old one whole.
+func (b File) Write(path string) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	staged, err := os.CreateTemp(filepath.Dir(path), ".towtank-baseline-*")
+	if err != nil {
+		return fmt.Errorf("writing the baseline %s: %w", path, err)
+	}
+	defer os.Remove(staged.Name())
+	e := json.NewEncoder(staged)
 	e.SetEscapeHTML(false)
 	e.SetIndent("", "  ")
-	err := e.Encode(b)
-	return out.Bytes(), err
+	if err = errors.Join(e.Encode(b), staged.Chmod(0o644), staged.Sync(), staged.Close()); err == nil {
+		err = os.Rename(staged.Name(), path)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the baseline %s: %w", path, err)
+	}
+	return nil
 }
 
 // Parse reads a baseline; an error is a finding.Problems.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/towtank/towtank/internal/baseline"
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/pipeline"
 	"github.com/towtank/towtank/internal/report"
@@ -34,7 +34,7 @@ func newInvocation(cmd *cobra.Command, env Environment) *invocation {
 	flags.Var(&in.options.Scope, "scope", "what the run emits: all, workloads or pools; required by a shared Platform")
 	flags.Var(&in.failOn, "fail-on", "the least severity that fails the run: error, warning, note or never")
 	flags.Func("today", "the `date` against which waivers and one-off schedules expire, as 2026-01-31 (default: the present day)", func(text string) (err error) {
-		in.options.Today, err = time.Parse(time.DateOnly, text)
+		in.options.Today, err = baseline.ParseDate(text)
 		return err
 	})
 	complete(cmd, "format", report.Formats())

@@ -90,6 +90,7 @@ Exit status: 0 passed; 1 an error finding or stale output; 2 unusable input or u
 	})
 	root.AddCommand(
 		newGenerate(env),
+		newCheck(env),
 		newVersion(env),
 	)
 	return root

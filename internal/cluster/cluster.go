@@ -4,6 +4,8 @@
 package cluster
 
 import (
+	"time"
+
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
@@ -42,6 +44,9 @@ type Cluster struct {
 	workloads  map[finding.Object]*Workload
 	namespaces map[string]*Namespace
 	delivery   *delivery
+
+	cronZone       *time.Location
+	cronController *Workload
 }
 
 // Object is what every resolved object has.

@@ -79,6 +79,7 @@ func Resolve(p *spec.Platform, sets ...*Objects) (*Cluster, error) {
 	c.resolveNamespaces()
 	c.link(checkpoints, unread)
 	c.resolvePools(plan)
+	c.resolveCronZone()
 	c.Gaps = finding.SortGaps(c.Gaps)
 	return c, nil
 }

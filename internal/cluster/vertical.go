@@ -81,7 +81,7 @@ func (c *Cluster) Ceiling(w *Workload) Ceiling {
 				continue
 			}
 			if container.Requests[r] = most; limit > 0 && policy.ControlledValues != RequestsOnly {
-				container.Limits[r] = capacity.Of(proportion(most.Value, limit, request))
+				container.Limits[r] = capacity.Of(Proportion(most.Value, limit, request))
 			}
 		}
 	}
@@ -97,7 +97,7 @@ func (c *Cluster) mostRequest(w *Workload, policy ContainerPolicy, r capacity.Re
 	}
 	for _, lr := range w.Namespace.LimitRanges {
 		if limit > 0 {
-			lower(proportion(lr.Container.Max[r].Value, request, limit))
+			lower(Proportion(lr.Container.Max[r].Value, request, limit))
 		}
 	}
 	if most.Set {
@@ -118,8 +118,8 @@ func amount(list corev1.ResourceList, r capacity.Resource) int64 {
 	return capacity.FromList(list).Get(r)
 }
 
-// proportion returns v × a ÷ b, or v where either is absent.
-func proportion(v, a, b int64) int64 {
+// Proportion returns v × a ÷ b, or v where either is absent.
+func Proportion(v, a, b int64) int64 {
 	if a == 0 || b == 0 {
 		return v
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/intent"
 	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/rules"
 	"github.com/towtank/towtank/internal/sim"
 	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/transition"
@@ -76,8 +77,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	}
 	r := &Result{Model: model, Assumptions: assumptions(in)}
 
-	var static []finding.Finding
-	var gaps []finding.Gap
+	static, gaps := rules.Check(model.Cluster, opts.Today)
 	r.NotChecked = slices.Concat(model.Cluster.Gaps, gaps)
 	simulated, err := r.simulate(ctx, scenarios, opts)
 	if err != nil {
@@ -87,7 +87,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	if len(model.Refusals) == 0 {
 		found = append(found, transition.Check(opts.Previous, model.Cluster)...)
 	}
-	r.Findings = found
+	r.Findings, r.Accepted = baseline.Waive(model.Cluster, found, opts.Today)
 	r.Findings = append(r.Findings, model.Refusals...)
 	finding.Sort(r.Findings)
 	r.NotChecked = finding.SortGaps(r.NotChecked)
@@ -152,5 +152,5 @@ func assumptions(in *intent.Intent) []string {
 
 // Rules returns every rule that a run can raise.
 func Rules() []finding.Rule {
-	return slices.Concat(sim.Rules(), intent.Rules(), coordinate.Rules(), transition.Rules())
+	return slices.Concat(rules.Rules(), sim.Rules(), intent.Rules(), coordinate.Rules(), transition.Rules(), baseline.Rules())
 }

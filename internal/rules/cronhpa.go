@@ -9,6 +9,7 @@ import (
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim/cronhpa"
 	"github.com/towtank/towtank/internal/window"
 )
 
@@ -48,10 +49,6 @@ type job struct {
 }
 
 func (k *checker) checkCronHPAs() {
-	if len(k.CronHPAs) == 0 {
-		return
-	}
-	zone := k.CronHPAZone()
 	onTarget := map[cluster.Ref][]job{}
 	for _, c := range k.CronHPAs {
 		if k.faulty[c.ID] {
@@ -65,7 +62,7 @@ func (k *checker) checkCronHPAs() {
 		target := cluster.Ref{Kind: c.Spec.ScaleTargetRef.Kind, Name: c.ID.Namespace + "/" + c.Spec.ScaleTargetRef.Name}
 		k.checkCollisions(c, onTarget[target], jobs)
 		onTarget[target] = append(onTarget[target], jobs...)
-		k.checkZone(c, jobs, zone)
+		k.checkZone(c, jobs)
 		k.checkDates(c, jobs)
 		if c.HPA != nil && !k.faulty[c.HPA.ID] {
 			k.checkRevertedBounds(c, jobs)
@@ -157,18 +154,21 @@ func (k *checker) checkCollisions(c *cluster.CronHPA, earlier, jobs []job) {
 	}
 }
 
-func (k *checker) checkZone(c *cluster.CronHPA, jobs []job, zone cluster.CronHPAZone) {
+func (k *checker) checkZone(c *cluster.CronHPA, jobs []job) {
+	zone, controller := k.CronHPAZone(), k.CronHPAController()
 	if !c.Generated() {
 		for _, j := range jobs {
-			k.checkClockChange(j.field.key("schedule"), j.cron, zone.Location, "job "+j.Name+" is skipped", idOf(c.Target))
+			k.checkClockChange(j.field.key("schedule"), j.cron, zone, "job "+j.Name+" is skipped", idOf(c.Target))
 		}
 	}
-	i := slices.IndexFunc(jobs, func(j job) bool { return j.cron.Every == 0 && (j.cron.Hours != window.AllHours || j.cron.Days() != window.EveryDay()) })
-	if zone.Stated || zone.String() != cluster.ShippedCronHPAZone || i < 0 {
+	i := slices.IndexFunc(jobs, func(j job) bool {
+		return j.cron.Every == 0 && (j.cron.Hours != window.AllHours || j.cron.Days() != window.EveryDay())
+	})
+	if k.states("schedules", "controllerTimeZone") || zone.String() != cronhpa.ShippedZone || i < 0 {
 		return
 	}
-	first := time.Unix(jobs[i].cron.Next(window.Year(window.ReferenceYear).Start, zone.Location), 0)
+	first := time.Unix(jobs[i].cron.Next(window.Year(window.ReferenceYear).Start, zone), 0)
 	k.report(cronHPATimeZone, jobs[i].field.key("schedule"), fmt.Sprintf("Schedules run in the controller's time zone, which %s Asia/Shanghai: the %s of job %s is %s UTC.",
-		choose(zone.Controller == nil, "unless changed is", "is the shipped"), first.In(zone.Location).Format("15:04"), jobs[i].Name, first.UTC().Format("15:04")),
-		cronHPATimeZone.Fix, idOf(c.Target), idOf(zone.Controller))
+		choose(controller == nil, "unless changed is", "is the shipped"), first.In(zone).Format("15:04"), jobs[i].Name, first.UTC().Format("15:04")),
+		cronHPATimeZone.Fix, idOf(c.Target), idOf(controller))
 }

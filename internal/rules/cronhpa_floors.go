@@ -118,7 +118,9 @@ func (k *checker) checkFloors(c *cluster.CronHPA, jobs []job) {
 		k.report(cronHPANeverReturns, lowest.field.key("targetSize"), fmt.Sprintf("The smallest targetSize is %d, so once a job has raised the HPA's minimum it never returns to %d.", lowest.TargetSize, base),
 			fmt.Sprintf("End the period with a job whose targetSize is %d.", base), c.HPA.ID, target)
 	}
-	if i := slices.IndexFunc(jobs, func(j job) bool { return j.TargetSize > max(base, lowest.TargetSize) && j.TargetSize <= most && !j.repeats() && j.cron.Date.IsZero() }); i >= 0 {
+	if i := slices.IndexFunc(jobs, func(j job) bool {
+		return j.TargetSize > max(base, lowest.TargetSize) && j.TargetSize <= most && !j.repeats() && j.cron.Date.IsZero()
+	}); i >= 0 {
 		j := jobs[i]
 		k.report(cronHPAFloorNotHeld, j.field.key("schedule"), fmt.Sprintf("Job %s raises the minimum only if it finds fewer than %d replicas. On a day when load has got there first, it sets no floor and the count can fall to %d.", j.Name, j.TargetSize, lowest.TargetSize),
 			"Repeat it every minute through its period, as in \"0 * "+period(j, lowest)+" * * *\".", c.HPA.ID, target)

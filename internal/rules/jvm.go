@@ -23,7 +23,9 @@ func launchWords(container field) (words []string) {
 	return words
 }
 
-func runsJVM(container field) bool { return slices.ContainsFunc(launchWords(container), jvmWord.MatchString) }
+func runsJVM(container field) bool {
+	return slices.ContainsFunc(launchWords(container), jvmWord.MatchString)
+}
 
 // fixedHeap returns the bytes of a -Xmx flag, or 0.
 func fixedHeap(container field) int64 {

@@ -68,7 +68,9 @@ func (k *checker) confined(w *cluster.Workload) bool {
 		return true
 	}
 	// Labels that every node has say nothing about which nodes are meant.
-	particular := func(key string) bool { return !strings.Contains(key, "kubernetes.io/") || strings.HasSuffix(key, "/instance-type") }
+	particular := func(key string) bool {
+		return !strings.Contains(key, "kubernetes.io/") || strings.HasSuffix(key, "/instance-type")
+	}
 	for key := range w.Placement.NodeSelector {
 		if particular(key) {
 			return true
@@ -76,7 +78,9 @@ func (k *checker) confined(w *cluster.Workload) bool {
 	}
 	affinity := w.Placement.Affinity
 	return affinity != nil && !slices.ContainsFunc(affinity.NodeSelectorTerms, func(t corev1.NodeSelectorTerm) bool {
-		return !slices.ContainsFunc(t.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool { return e.Operator == corev1.NodeSelectorOpIn && particular(e.Key) })
+		return !slices.ContainsFunc(t.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
+			return e.Operator == corev1.NodeSelectorOpIn && particular(e.Key)
+		})
 	})
 }
 

@@ -41,4 +41,3 @@ func (k *checker) require(rule finding.Rule, f field, names ...string) {
 		}
 	}
 }
-

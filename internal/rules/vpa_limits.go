@@ -77,7 +77,7 @@ func (s sizing) limitAt(request int64) int64 {
 	if s.fixedLimit || s.limit == 0 {
 		return s.limit
 	}
-	return cluster.ScaledLimit(request, s.limit, s.request)
+	return cluster.Proportion(request, s.limit, s.request)
 }
 
 // lowest returns the smallest request that the VPA can set.

@@ -92,7 +92,9 @@ func (k *checker) checkUpdatePolicy(v *cluster.VPA) {
 	}
 }
 
-func inPlace(v *cluster.VPA) bool { return v.Mode() == vpa.InPlace || v.Mode() == vpa.InPlaceOrRecreate }
+func inPlace(v *cluster.VPA) bool {
+	return v.Mode() == vpa.InPlace || v.Mode() == vpa.InPlaceOrRecreate
+}
 
 func evicts(v *cluster.VPA) bool {
 	return v != nil && (v.Mode() == vpa.Recreate || v.Mode() == vpa.InPlaceOrRecreate)
