@@ -135,6 +135,8 @@ package schemas
 
 #WorkloadRef: string & =~"^([a-z0-9][-a-z0-9]*/)?[a-z0-9][-a-z0-9.]*$" @want("NAMESPACE/NAME")
 
+#Subject: string & =~"^(\\*|([a-z0-9][-a-z0-9]*/)?[a-z0-9][-a-z0-9.]*)$" @want("NAMESPACE/NAME, or * for all")
+
 #Event: {
 	@oneOf(rollout,drain,nodeLoss,metricsOutage,reconcile)
 
@@ -150,12 +152,12 @@ package schemas
 	// Loses one node and its pods at once, chosen as for `drain`.
 	nodeLoss?: #WorkloadRef
 	// Every metric of this workload, or of all with `*`, fails for `duration`.
-	metricsOutage?: #WorkloadRef | "*" @want("NAMESPACE/NAME or *")
+	metricsOutage?: #Subject
 	// The length of a `metricsOutage`.
 	duration?: #Duration
 	// Flux or Argo CD restores the declared fields of this workload and its HPA,
 	// or of all with `*`, unless they are ignored.
-	reconcile?: #WorkloadRef | "*" @want("NAMESPACE/NAME or *")
+	reconcile?: #Subject
 }
 
 #Expectation: {

@@ -85,7 +85,7 @@ package schemas
 	// then the one named after the target, then the first that is not a known proxy.
 	mainContainer?: #Label
 	// How long a new pod takes to serve; schedules open this much earlier.
-	// Defaults to the delay of the readiness and start-up probes.
+	// The delay of its readiness and start-up probes counts where that is longer.
 	readyAfter?: #Duration
 	// Settings that only KEDA has. Stating any selects KEDA in place of an HPA.
 	keda?: {

@@ -91,6 +91,9 @@ Exit status: 0 passed; 1 an error finding or stale output; 2 unusable input or u
 	root.AddCommand(
 		newGenerate(env),
 		newCheck(env),
+		newExplain(env),
+		newInit(env),
+		newSchema(env),
 		newVersion(env),
 	)
 	return root

@@ -79,7 +79,7 @@ func (p *planner) lead(w *Workload, index int) (seconds int64, why string) {
 	if pool := w.Target.Pool(); pool != nil {
 		need(pool.BootTime, "for a node")
 	}
-	need(int64(*cmp.Or(w.Intent.Spec.ReadyAfter, new(spec.Duration(w.Target.ReadyAfter)))), "for a pod")
+	need(max(int64(*cmp.Or(w.Intent.Spec.ReadyAfter, new(spec.Duration))), w.Target.ReadyAfter), "for a pod")
 	if stated.Lead != nil {
 		return ceilDiv(int64(*stated.Lead), 60) * 60, ""
 	}

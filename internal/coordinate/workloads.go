@@ -154,19 +154,11 @@ func (p *planner) checkPool(w *Workload) {
 		known = append(known, pool.ID.Name)
 	}
 	if pool := p.cluster.Pool(name); pool == nil {
-		w.report(cannotGenerate, []string{"nodePool"}, fmt.Sprintf("There is no node pool %q.", name), choose(name, known, "add it to the Platform's nodePools"))
+		w.report(cannotGenerate, []string{"nodePool"}, fmt.Sprintf("There is no node pool %q.", name), finding.Suggest(name, known, "add it to the Platform's nodePools"))
 	} else if !pool.Admits(w.Target) {
 		w.report(cannotGenerate, []string{"nodePool"}, fmt.Sprintf("The labels or taints of pool %q keep the pods of %s off its nodes.", name, w.Target.ID),
 			"give the pods a matching nodeSelector and tolerations, or choose another pool", pool.ID)
 	}
-}
-
-// choose proposes the nearest known name, or else the fallback.
-func choose(word string, known []string, fallback string) string {
-	if near, ok := finding.Nearest(word, known); ok {
-		return fmt.Sprintf("did you mean %q?", near)
-	}
-	return fallback
 }
 
 // container finds a container that intent names, or refuses the Workload.
@@ -178,7 +170,7 @@ func (w *Workload) container(name string, path ...string) int {
 		}
 		known = append(known, w.Target.Containers[i].Name)
 	}
-	w.report(cannotGenerate, path, fmt.Sprintf("%s runs no container %q.", w.Target.ID, name), choose(name, known, fmt.Sprintf("name one of %q", known)))
+	w.report(cannotGenerate, path, fmt.Sprintf("%s runs no container %q.", w.Target.ID, name), finding.Suggest(name, known, fmt.Sprintf("name one of %q", known)))
 	return -1
 }
 

@@ -12,25 +12,6 @@ import (
 	"github.com/towtank/towtank/internal/schema"
 )
 
-// wanted describes a valid value of a field.
-func wanted(f *schema.Field) string {
-	switch {
-	case f.Want != "":
-		return f.Want
-	case len(f.Enum) == 1:
-		return f.Enum[0]
-	case f.Enum != nil:
-		return "one of " + alternatives(f.Enum)
-	case f.Type == schema.Boolean:
-		return "true or false"
-	case f.Type == schema.List:
-		return "a list"
-	case f.Type == schema.String:
-		return "text"
-	}
-	return "a mapping"
-}
-
 // sketch shows the shape of a mapping.
 func sketch(f *schema.Field) string {
 	if f.Type == schema.Map {
@@ -87,10 +68,7 @@ func capitalized(text string) string {
 
 // didYouMean points to the nearest of the known names, or lists them.
 func didYouMean(word string, known []string) string {
-	if near, ok := finding.Nearest(word, known); ok {
-		return fmt.Sprintf("did you mean %q?", near)
-	}
-	return "use " + alternatives(known)
+	return finding.Suggest(word, known, "use "+alternatives(known))
 }
 
 func alternatives(words []string) string {

@@ -98,7 +98,7 @@ func (r *reader) readEntry(v *value, key, n, parent *yaml.Node, path string) {
 func (r *reader) checkPresence(v *value, path string) {
 	for _, f := range v.field.Fields {
 		if f.Required && v.get(f.Name) == nil {
-			r.complain(v.origin.Position, join(path, f.Name), "missing required field", "add "+f.Name+": "+wanted(f))
+			r.complain(v.origin.Position, join(path, f.Name), "missing required field", "add "+f.Name+": "+f.Wanted())
 		}
 	}
 	if v.field.OneOf == nil {

@@ -126,11 +126,11 @@ func (r *reader) readScalar(v *value, n *yaml.Node, path string) *value {
 		}
 		text = strings.Join(words, ",")
 	} else if n.Kind != yaml.ScalarNode {
-		return r.refuse(v, path, "want a single value, not "+describe(n), "write "+wanted(v.field))
+		return r.refuse(v, path, "want a single value, not "+describe(n), "write "+v.field.Wanted())
 	}
 	var ok bool
 	if v.text, ok = r.verdicts.judge(v.field, text); !ok {
-		return r.refuse(v, path, fmt.Sprintf("%s is not %s", shorten(text), wanted(v.field)), suggestValue(v.field, text))
+		return r.refuse(v, path, fmt.Sprintf("%s is not %s", shorten(text), v.field.Wanted()), suggestValue(v.field, text))
 	}
 	return v
 }

@@ -31,6 +31,14 @@ type Origin struct {
 	finding.Position
 }
 
+// String names the layer and, where there is one, the line.
+func (o Origin) String() string {
+	if o.File == "" {
+		return o.Layer
+	}
+	return o.Layer + ", " + o.Position.String()
+}
+
 // get returns the value at a path of keys, or nil.
 func (v *value) get(path ...string) *value {
 	for _, key := range path {

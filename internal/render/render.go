@@ -24,8 +24,9 @@ const ClusterFolder = "_cluster"
 type Object struct {
 	ID finding.Object
 	// Path is the file that holds it.
-	Path string
-	YAML string
+	Path    string
+	YAML    string
+	Reasons coordinate.Reasons
 	// Cause is the document of intent that asked for it, and Origin maps one of its fields to a line there.
 	Cause  finding.Position
 	Origin func(path []string) finding.Position
@@ -71,7 +72,7 @@ func add[T any](b *batch, apiVersion, kind string, s *coordinate.Settings[T], or
 	if s.Annotations != nil {
 		metadata.Annotations = with(metadata.Annotations, s.Annotations)
 	}
-	o := Object{ID: finding.Object{Kind: kind, Namespace: metadata.Namespace, Name: s.Name}, Path: b.path, Cause: b.cause, Origin: origin}
+	o := Object{ID: finding.Object{Kind: kind, Namespace: metadata.Namespace, Name: s.Name}, Path: b.path, Reasons: s.Reasons, Cause: b.cause, Origin: origin}
 	body, err := json.Marshal(s.Spec)
 	if err == nil {
 		err = b.checker.Check(kind, body)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,9 +73,10 @@ type podOwner struct {
 }
 
 type container struct {
-	Name         string                         `json:"name"`
-	Resources    spec.Requirements              `json:"resources,omitzero"`
-	ResizePolicy []corev1.ContainerResizePolicy `json:"resizePolicy,omitempty"`
+	Name           string                         `json:"name"`
+	Resources      spec.Requirements              `json:"resources,omitzero"`
+	ReadinessProbe *corev1.Probe                  `json:"readinessProbe,omitempty"`
+	ResizePolicy   []corev1.ContainerResizePolicy `json:"resizePolicy,omitempty"`
 }
 
 // StandIn renders the target of a Workload whose containers are stated inline. It is simulated and never written.
@@ -88,6 +90,9 @@ func StandIn(w *spec.Workload) (Object, error) {
 	body.Template.Metadata.Labels = body.Selector.MatchLabels
 	for _, c := range w.Spec.Containers {
 		body.Template.Spec.Containers = append(body.Template.Spec.Containers, container{Name: c.Name, Resources: c.Resources})
+	}
+	if after := w.Spec.ReadyAfter; after != nil {
+		body.Template.Spec.Containers[0].ReadinessProbe = &corev1.Probe{InitialDelaySeconds: int32(min(*after, math.MaxInt32))}
 	}
 	metadata := spec.Metadata{Name: id.Name, Namespace: id.Namespace, Annotations: w.Metadata.Annotations}
 	text, err := Document(envelope[podOwner]{cmp.Or(target.APIVersion, "apps/v1"), id.Kind, metadata, body}, "", nil)

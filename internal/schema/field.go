@@ -4,6 +4,7 @@
 package schema
 
 import (
+	"strings"
 	"sync"
 
 	"cuelang.org/go/cue"
@@ -93,6 +94,25 @@ func (f *Field) Names() []string {
 		names[i] = child.Name
 	}
 	return names
+}
+
+// Wanted describes a valid value.
+func (f *Field) Wanted() string {
+	switch {
+	case f.Want != "":
+		return f.Want
+	case len(f.Enum) == 1:
+		return f.Enum[0]
+	case f.Enum != nil:
+		return "one of " + strings.Join(f.Enum, ", ")
+	case f.Type == Boolean:
+		return "true or false"
+	case f.Type == List:
+		return "a list"
+	case f.Type == String:
+		return "text"
+	}
+	return "a mapping"
 }
 
 // Accepts reports whether a scalar meets the field's CUE constraint.
