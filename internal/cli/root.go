@@ -94,6 +94,7 @@ Exit status: 0 passed; 1 an error finding or stale output; 2 unusable input or u
 		newExplain(env),
 		newInit(env),
 		newSchema(env),
+		newCalc(env),
 		newVersion(env),
 	)
 	return root

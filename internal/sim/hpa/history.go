@@ -29,8 +29,9 @@ func (q *peak) push(now int64, n int) int {
 		e = e[:copy(e, e[q.head:])]
 		q.head = 0
 	}
-	q.entries = append(e, stamped{now, n})
-	return q.entries[q.head].n
+	e = append(e, stamped{now, n})
+	q.entries = e
+	return e[q.head].n
 }
 
 // changes is the controller's list of past scalings in one direction.

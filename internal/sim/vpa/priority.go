@@ -61,7 +61,7 @@ func (a *Autoscaler) trigger(now int64, c *Cohort, p priority) Trigger {
 	return 0
 }
 
-// hadQuickOOM looks for a short run that ended in a kill. From 1.7.2 the kill must also be recent.
+// hadQuickOOM looks for a short run that ended in a kill. Since a late patch of 1.7 the kill must also be recent.
 func (a *Autoscaler) hadQuickOOM(now int64, c *Cohort) bool {
 	for i, oom := range c.OOMs[:min(len(c.OOMs), len(a.containers))] {
 		recent := a.settings.Minor < 7 || now-oom.At < a.evictAfterOOM
