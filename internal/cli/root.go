@@ -95,6 +95,7 @@ Exit status: 0 passed; 1 an error finding or stale output; 2 unusable input or u
 		newInit(env),
 		newSchema(env),
 		newCalc(env),
+		newImport(env),
 		newVersion(env),
 	)
 	return root
