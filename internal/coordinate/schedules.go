@@ -45,9 +45,14 @@ func (p *planner) schedules(w *Workload) {
 		w.report(cannotGenerate, []string{"schedules"}, err.Error(), "simplify the schedules")
 	}
 	for _, note := range notes {
-		w.report(scheduleInexact.As(finding.Note), w.schedulePath(note.Window), note.Message, "")
+		rule := scheduleInexact
+		if !note.Warning {
+			rule = rule.As(finding.Note)
+		}
+		w.report(rule, w.schedulePath(note.Window), note.Message, note.Fix)
 	}
-	for _, b := range schedule.Budgets(request.Windows) {
+	raising := slices.DeleteFunc(request.Windows, func(s schedule.Window) bool { return s.Replicas <= request.Min })
+	for _, b := range schedule.Budgets(raising) {
 		w.peaks = append(w.peaks, cluster.NodeBudget{Nodes: "0", Reasons: []string{"Underutilized"}, Schedule: b.Schedule, Duration: b.Duration})
 	}
 }

@@ -23,7 +23,7 @@ func Budgets(windows []Window) []Budget {
 	seen := map[window.Piece]bool{}
 	for _, w := range windows {
 		if len(w.Window.Dates()) == 0 {
-			w.Window = w.Window.WithDates(nil, nil)
+			w.Window = w.Window.WithoutExceptions()
 		}
 		for _, piece := range w.moved(w.distances(time.UTC)...) {
 			if !seen[piece] {

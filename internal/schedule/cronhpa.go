@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/window"
 )
 
@@ -22,7 +24,8 @@ const (
 type Job struct {
 	Name, Schedule string
 	TargetSize     int
-	Reason         string
+	// Reason is empty where the job, or one above it, says enough.
+	Reason string
 }
 
 // CronHPAPlan is the spec of a CronHPA. It has no jobs if no window raises the count.
@@ -44,7 +47,7 @@ func CronHPA(r Request, controller *time.Location, target Target) (CronHPAPlan, 
 		return CronHPAPlan{Notes: n}, err
 	}
 	if target == ToHPA && r.Min < 1 {
-		return CronHPAPlan{}, &Error{windows[0].Name, "CronHPA cannot lower an HPA's minReplicas to 0 afterwards", "set replicas.min to 1, or use the keda backend"}
+		return CronHPAPlan{}, &Error{windows[0].Name, "CronHPA cannot lower an HPA's minReplicas to 0 after a window.", "set replicas.min to 1, or use the keda backend"}
 	}
 	levels := make([]level, len(windows))
 	for i, w := range windows {
@@ -65,13 +68,14 @@ func CronHPA(r Request, controller *time.Location, target Target) (CronHPAPlan, 
 	blamed := slices.MaxFunc(levels, func(a, b level) int { return cmp.Compare(a.datedPieces, b.datedPieces) }).Name
 	switch {
 	case !ok:
-		return CronHPAPlan{}, &Error{blamed, "on the controller's clock it needs jobs for some weekdays except on certain dates, the 1st of a month among them, which CronHPA's cron cannot say",
-			"give the windows the same days or separate hours, drop the excluded dates, or use the keda backend"}
+		return CronHPAPlan{}, &Error{blamed, fmt.Sprintf("In %s, the controller's zone, %s needs a job for some weekdays except the 1st of a month, which CronHPA's cron cannot say.", controller, blamed),
+			"give weekly and dated windows separate hours, drop months or except, or use the keda backend"}
 	case len(lines) > maxJobs:
-		return CronHPAPlan{}, &Error{blamed, fmt.Sprintf("the windows need %d jobs, and the most is %d", len(lines), maxJobs), "use fewer windows or dates, or the keda backend"}
+		return CronHPAPlan{}, &Error{blamed, fmt.Sprintf("The windows need %d CronHPA jobs, and the most is %d.", len(lines), maxJobs), "use fewer windows or dates, or the keda backend"}
 	}
 	if target == ToHPA {
-		n.add(windows[0], "a CronHPA job that fires while replicas are at or above the floor does not raise minReplicas, so replicas can dip for up to 90s if load then falls; KEDA's cron trigger has no such dip")
+		n.add(windows[0], "accept it, or set schedules.backend to keda: KEDA's cron trigger has no such dip",
+			"A CronHPA job that finds enough replicas does not raise minReplicas, so if load then falls they can dip below the floor for up to 90 s.")
 	}
 	plan.Jobs, plan.Notes = jobs(lines, levels, r.Min), n
 	return plan, nil
@@ -88,15 +92,16 @@ type level struct {
 
 func (w Window) onController(controller *time.Location, n *notes) level {
 	distances := w.distances(controller)
-	l := level{Window: w, pattern: w.moved(distances...), reason: fmt.Sprintf("holds %s at %d%s", w.Name, w.Replicas, w.early())}
-	if w.Window.Zone().String() != controller.String() {
-		l.reason += fmt.Sprintf("; times are the controller's (%s)", controller)
+	l := level{Window: w, pattern: w.moved(distances...)}
+	if len(distances) == 1 && distances[0] != 0 {
+		l.reason = fmt.Sprintf("%s, converted from %s.", w.Name, w.Window.Zone())
 	}
 	if len(distances) > 1 {
 		if extra := minutesInYear(l.pattern) - minutesInYear(w.moved(distances[0])); extra > 0 {
-			l.reason += " and cover every offset of " + w.Window.Zone().String()
-			n.add(w, "%s and the controller's %s move apart by %s at clock changes, so the jobs cover both offsets and hold the floor for about %d extra hours a year; KEDA follows the zone exactly",
-				w.Window.Zone(), controller, formatMinutes(distances[len(distances)-1]-distances[0]), (extra+59)/60)
+			l.reason = fmt.Sprintf("%s, under both offsets of %s.", w.Name, w.Window.Zone())
+			n.add(w, "accept it, run the controller in that zone, or set schedules.backend to keda",
+				"%s and the controller's %s move apart by %s at clock changes, so the jobs cover both offsets and hold %s for about %d extra hours a year.",
+				w.Window.Zone(), controller, series.FormatDuration(int64(distances[len(distances)-1]-distances[0])*60), w.Name, (extra+59)/60)
 		}
 	}
 	l.pattern = w.acrossChanges(l.pattern, controller, false, n)
@@ -112,9 +117,15 @@ func jobs(lines []line, levels []level, base int) []Job {
 	list := make([]Job, len(lines))
 	counts := map[string]int{}
 	for i, l := range lines {
-		job := Job{Name: "base", TargetSize: base, Reason: fmt.Sprintf("returns to %d outside the windows", base)}
+		job := Job{Name: "base", TargetSize: base, Reason: fmt.Sprintf("Back to %d outside the windows.", base)}
 		if l.level < len(levels) {
 			job = Job{Name: levels[l.level].Name, TargetSize: levels[l.level].Replicas, Reason: levels[l.level].reason}
+		}
+		if i > 0 && lines[i-1].level == l.level {
+			job.Reason = ""
+		}
+		if l.days.restrictsBoth() {
+			job.Reason = strings.TrimSpace(job.Reason + " An item that starts with * makes both day fields count.")
 		}
 		counts[job.Name]++
 		job.Name = fmt.Sprintf("%s-%d", job.Name, counts[job.Name])

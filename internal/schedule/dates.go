@@ -2,48 +2,37 @@ package schedule
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/towtank/towtank/internal/window"
 )
 
-// withinAYear deals with cron having no year, by which a date applies in every year.
-// It returns false for a window whose dates have all passed.
-func (w Window) withinAYear(today time.Time, n *notes) (Window, bool, error) {
-	dates, except := w.Window.Dates(), w.Window.Except()
-	limited := len(dates) > 0
-	if !today.IsZero() {
-		// A window may run into the next day, and a zone may be a day behind.
-		past := func(d window.Date) bool { return d.Year != 0 && d.Wall()+3*day < today.Unix() }
-		far := func(d window.Date) bool { return d.Year != 0 && d.Wall() > today.Unix()+362*day }
-		if i := slices.IndexFunc(dates, far); i >= 0 {
-			return w, false, &Error{w.Name, fmt.Sprintf("%s is about a year or more ahead, and cron has no year, so it would also open a year early", dates[i]),
-				"add the date when it is nearer"}
-		}
-		if i := slices.IndexFunc(except, far); i >= 0 {
-			n.add(w, "excluded dates from %s on are left out until they are less than a year ahead, because cron has no year", except[i])
-		}
-		if i := slices.IndexFunc(dates, past); i >= 0 {
-			n.add(w, "dates that have passed, such as %s, are left out; remove them", dates[i])
-		}
-		dates = slices.DeleteFunc(slices.Clone(dates), past)
-		except = slices.DeleteFunc(slices.Clone(except), func(d window.Date) bool { return past(d) || far(d) })
-		w.Window = w.Window.WithDates(dates, except)
+// checkDates deals with cron having no year, by which a date applies in every year.
+func (w Window) checkDates(today time.Time, n *notes) error {
+	dates, effect := w.Window.Except(), "stay closed"
+	if len(w.Window.Dates()) > 0 {
+		dates, effect = w.Window.Dates(), "open"
 	}
-	list, effect := except, "stay closed"
-	if limited {
-		list, effect = dates, "open"
+	if dates = withYears(dates); len(dates) == 0 {
+		return nil
 	}
-	if once := withYears(list); len(once) > 0 {
-		first, last := once[0], once[len(once)-1]
-		if last.Wall()-first.Wall() >= 365*day {
-			return w, false, &Error{w.Name, fmt.Sprintf("%s and %s are a year or more apart, and cron has no year, so each would apply in both years", first, last),
-				"list only the dates of the coming twelve months"}
-		}
-		n.add(w, "cron has no year, so it will %s on the same dates every year; remove each date once it has passed, starting with %s", effect, first)
+	first, last := dates[0], dates[len(dates)-1]
+	// The same date a year before the last must be over.
+	yearEarly := window.Date{Year: last.Year - 1, Month: last.Month, Day: last.Day}
+	switch {
+	case yearEarly.Wall() >= first.Wall():
+		return &Error{w.Name, fmt.Sprintf("%s and %s are a year or more apart, and cron has no year, so %s would %s on both dates in both years.", first, last, w.Name, effect),
+			"list only the dates of the coming twelve months, or write MM-DD for a date that is the same every year"}
+	case !today.IsZero() && yearEarly.Wall()+day > today.Unix():
+		return &Error{w.Name, fmt.Sprintf("%s is a year or more ahead, and cron has no year, so %s would also %s on %s.", last, w.Name, effect, yearEarly),
+			"add the date when it is less than a year away"}
+	case !today.IsZero() && first.Wall()+2*day < today.Unix():
+		*n = append(*n, Note{w.Name, fmt.Sprintf("%s has passed, and cron has no year, so %s will %s on that date next year too.", first, w.Name, effect),
+			"remove the dates that have passed", true})
+	default:
+		n.add(w, "remove each date once it has passed", "Cron has no year, so %s will %s on the same dates every year, starting with %s.", w.Name, effect, first)
 	}
-	return w, !limited || len(dates) > 0, nil
+	return nil
 }
 
 // withYears drops the yearly dates, which sort first.

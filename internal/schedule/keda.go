@@ -13,7 +13,8 @@ import (
 type Trigger struct {
 	Name, Start, End, TimeZone string
 	DesiredReplicas            int
-	Reason                     string
+	// Reason is empty where the values speak for themselves.
+	Reason string
 }
 
 // KEDAPlan is the cron triggers of a ScaledObject.
@@ -45,7 +46,7 @@ func KEDA(r Request, tolerance float64) (KEDAPlan, error) {
 			}
 			triggers = append(triggers, Trigger{
 				Name: name, Start: p.start.String(), End: p.end.String(), TimeZone: clock.String(), DesiredReplicas: desired,
-				Reason: fmt.Sprintf("holds %s at %d%s%s", w.Name, w.Replicas, w.early(), why),
+				Reason: why,
 			})
 		}
 	}
@@ -59,7 +60,8 @@ func (w Window) onKEDA(n *notes) (*time.Location, window.Pattern) {
 	if slices.ContainsFunc(changes(zone, w.period()), func(c change) bool {
 		return c.from == 0 || c.to >= window.MinutesPerDay || (c.to-c.from)%60 != 0
 	}) {
-		n.add(w, "KEDA misreads the days around a clock change in %s, so the triggers are in UTC and cover both offsets", zone)
+		n.add(w, "accept it, or state the window in UTC",
+			"KEDA misreads the days around a clock change in %s, so the triggers of %s are in UTC and cover both offsets.", zone, w.Name)
 		return time.UTC, w.moved(w.distances(time.UTC)...)
 	}
 	return zone, w.acrossChanges(w.moved(0), zone, true, n)
@@ -85,7 +87,7 @@ func desiredReplicas(floor, most int, tolerance float64) (desired int, why strin
 		desired = max(most, beyond(floor-1, tolerance))
 	}
 	if desired > floor {
-		why = fmt.Sprintf("; asks for %d because the HPA ignores a gap of up to %.4g%%", desired, tolerance*100)
+		why = fmt.Sprintf("Asks for %d to guarantee %d, since the HPA ignores a gap of up to %.4g%%.", desired, floor, tolerance*100)
 	}
 	return desired, why
 }

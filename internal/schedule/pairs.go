@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ type pair struct{ start, end line }
 func (w Window) pairs(p window.Pattern) ([]pair, error) {
 	list, ok := runs(p)
 	if !ok {
-		return nil, &Error{w.Name, "with its lead it never closes, and a cron trigger needs an end", "raise replicas.min instead, or shorten the window"}
+		return nil, &Error{w.Name, fmt.Sprintf("With its lead, %s never closes, and a cron trigger needs an end.", w.Name), "raise replicas.min instead, or shorten the window"}
 	}
 	var pairs []pair
 	for _, r := range list {
@@ -30,11 +31,11 @@ func (w Window) pairs(p window.Pattern) ([]pair, error) {
 
 func (w Window) unsayableToKEDA() error {
 	if len(w.Window.Except()) > 0 {
-		return &Error{w.Name, "KEDA has no list of holidays, and its cron cannot say \"these weekdays except on these dates\"",
+		return &Error{w.Name, fmt.Sprintf("KEDA has no list of holidays, and its cron cannot leave dates out of the weekdays of %s.", w.Name),
 			"drop except and accept the floor on those dates, or use the cronhpa backend"}
 	}
-	return &Error{w.Name, "with its lead it runs past midnight on weekdays that are tied to months or dates, so KEDA's cron cannot say the day on which it ends",
-		"drop months, list the dates, keep the window and its lead inside one day, or use the cronhpa backend"}
+	return &Error{w.Name, fmt.Sprintf("With its lead, %s runs past midnight on weekdays that are tied to months or dates, so KEDA's cron cannot say the day on which it ends.", w.Name),
+		"drop months, list the dates, or keep the window and its lead inside one day"}
 }
 
 // addPair merges pairs that differ only in their hours, as an hourly window's do. Their openings are apart, so the result still alternates.

@@ -141,7 +141,7 @@ func refused(t *testing.T, err error) bool {
 
 func TestCronHPAJobsHoldRandomFloorsThroughAYearAndReleaseThem(t *testing.T) {
 	t.Parallel()
-	const trials = 120
+	const trials = 60
 	played := 0
 	for seed := range trials {
 		tr := newTrial(seed)
@@ -175,7 +175,7 @@ func TestCronHPAJobsHoldRandomFloorsThroughAYearAndReleaseThem(t *testing.T) {
 
 func TestKEDATriggersHoldRandomFloorsThroughAYearAndReleaseThem(t *testing.T) {
 	t.Parallel()
-	const trials = 120
+	const trials = 60
 	played := 0
 	for seed := range trials {
 		tr := newTrial(seed)

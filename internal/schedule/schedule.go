@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/window"
 )
 
@@ -26,65 +25,58 @@ type Window struct {
 
 func (w Window) leadMinutes() int { return int((min(max(w.Lead, 0), maxLead) + 59) / 60) }
 
-// early is the part of a reason that gives the lead.
-func (w Window) early() string {
-	if w.leadMinutes() == 0 {
-		return ""
-	}
-	return ", from " + formatMinutes(w.leadMinutes()) + " before it opens"
-}
-
-func formatMinutes(minutes int) string { return series.FormatDuration(int64(minutes) * 60) }
-
 // Request is the windows of one workload.
 type Request struct {
 	Windows []Window
 	// Min is the count outside every window. Max is the most allowed, or 0 for no bound.
 	Min, Max int
-	// Today, if not zero, lets dates that have passed be left out and those too far ahead be refused.
+	// Today, if not zero, warns of dates that have passed and refuses those too far ahead. It never changes what is written.
 	Today time.Time
 }
 
 // Note is something about a window that its owner should know.
-type Note struct{ Window, Message string }
+type Note struct {
+	Window, Message, Fix string
+	// Warning marks a note that calls for a change.
+	Warning bool
+}
 
 // Error is a window that a backend cannot follow faithfully.
 type Error struct{ Window, Message, Fix string }
 
-func (e *Error) Error() string { return fmt.Sprintf("schedule %s: %s; %s", e.Window, e.Message, e.Fix) }
+func (e *Error) Error() string {
+	return fmt.Sprintf("schedule %s: %s Fix: %s", e.Window, e.Message, e.Fix)
+}
 
 // notes collects each note once.
 type notes []Note
 
-func (n *notes) add(w Window, format string, args ...any) {
-	if note := (Note{w.Name, fmt.Sprintf(format, args...)}); !slices.Contains(*n, note) {
+func (n *notes) add(w Window, fix, format string, args ...any) {
+	if note := (Note{Window: w.Name, Message: fmt.Sprintf(format, args...), Fix: fix}); !slices.Contains(*n, note) {
 		*n = append(*n, note)
 	}
 }
 
-// effective checks the windows and returns those that can still raise the count.
+// effective checks the windows and returns those that raise the count.
 func (r Request) effective(n *notes) ([]Window, error) {
 	var kept []Window
 	for i, w := range r.Windows {
 		switch {
 		case slices.ContainsFunc(r.Windows[:i], func(other Window) bool { return other.Name == w.Name }):
-			return nil, &Error{w.Name, "two schedules have this name", "rename one"}
+			return nil, &Error{w.Name, fmt.Sprintf("Two schedules are called %s.", w.Name), "rename one"}
 		case r.Max > 0 && w.Replicas > r.Max:
-			return nil, &Error{w.Name, fmt.Sprintf("its floor of %d is above the maximum of %d", w.Replicas, r.Max),
+			return nil, &Error{w.Name, fmt.Sprintf("The floor of %s, %d, is above the maximum of %d.", w.Name, w.Replicas, r.Max),
 				fmt.Sprintf("raise replicas.max to %d or lower the floor", w.Replicas)}
 		case w.Lead > maxLead:
-			return nil, &Error{w.Name, "its lead is longer than a day", "open the window earlier instead"}
+			return nil, &Error{w.Name, fmt.Sprintf("The lead of %s is longer than a day.", w.Name), "open the window earlier instead"}
 		case w.Replicas <= r.Min:
-			n.add(w, "its floor of %d is not above the minimum of %d, so nothing is written for it", w.Replicas, r.Min)
+			n.add(w, "raise its minReplicas or remove it", "The floor of %s, %d, is not above the minimum of %d, so nothing is written for it.", w.Name, w.Replicas, r.Min)
 			continue
 		}
-		w, open, err := w.withinAYear(r.Today, n)
-		if err != nil {
+		if err := w.checkDates(r.Today, n); err != nil {
 			return nil, err
 		}
-		if open {
-			kept = append(kept, w)
-		}
+		kept = append(kept, w)
 	}
 	return kept, nil
 }

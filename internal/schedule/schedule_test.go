@@ -89,7 +89,7 @@ func TestCronHPAReportsTheExtraHoursAndTheDip(t *testing.T) {
 	r := request(floor(t, "office", 10, 0, office(newYork)))
 	plan, _ := schedule.CronHPA(r, time.UTC, schedule.ToHPA)
 	// 2026 has 261 weekdays, and each gains an hour.
-	if !noted(plan.Notes, "261 extra hours") || !noted(plan.Notes, "90s") {
+	if !noted(plan.Notes, "261 extra hours") || !noted(plan.Notes, "90 s") {
 		t.Errorf("notes: %v", plan.Notes)
 	}
 	r.Min = 0
@@ -169,15 +169,15 @@ func TestRefusalsNameTheWindowAndTheAlternative(t *testing.T) {
 	toZero, early := one(5, office("UTC")), one(5, window.Spec{Dates: []string{"2027-11-26"}})
 	toZero.Min, early.Today = 0, time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)
 	for want, err := range map[string]error{
-		"raise replicas.max to 50":   onKEDA(one(50, office("UTC"))),
-		"no list of holidays":        onKEDA(one(5, office("UTC", "2026-12-25"))),
-		"never closes":               onKEDA(one(5, window.Spec{})),
-		"drop months":                onKEDA(one(5, window.Spec{Days: "Fri", Months: "Dec", From: "22:00", To: "02:00"})),
-		"a year or more apart":       onCronHPA(one(5, office("UTC", "2026-11-26", "2027-12-24"))),
-		"add the date when it is":    onCronHPA(early),
-		"set replicas.min to 1":      onCronHPA(toZero),
-		"rename one":                 onKEDA(request(floor(t, "w", 5, 0, office("UTC")), floor(t, "w", 6, 0, office("UTC")))),
-		"the 1st of a month among t": onCronHPA(request(floor(t, "office", 5, 0, office("UTC")), floor(t, "w", 9, 0, window.Spec{DaysOfMonth: "1"}))),
+		"raise replicas.max to 50":  onKEDA(one(50, office("UTC"))),
+		"no list of holidays":       onKEDA(one(5, office("UTC", "2026-12-25"))),
+		"never closes":              onKEDA(one(5, window.Spec{})),
+		"drop months":               onKEDA(one(5, window.Spec{Days: "Fri", Months: "Dec", From: "22:00", To: "02:00"})),
+		"a year or more apart":      onCronHPA(one(5, office("UTC", "2026-11-26", "2027-12-24"))),
+		"add the date when it is":   onCronHPA(early),
+		"set replicas.min to 1":     onCronHPA(toZero),
+		"rename one":                onKEDA(request(floor(t, "w", 5, 0, office("UTC")), floor(t, "w", 6, 0, office("UTC")))),
+		"except the 1st of a month": onCronHPA(request(floor(t, "office", 5, 0, office("UTC")), floor(t, "w", 9, 0, window.Spec{DaysOfMonth: "1"}))),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "schedule w: ") {
 			t.Errorf("want %q, got %v", want, err)
@@ -185,11 +185,13 @@ func TestRefusalsNameTheWindowAndTheAlternative(t *testing.T) {
 	}
 }
 
-func TestWindowsWithNoEffectAreLeftOutWithANote(t *testing.T) {
+func TestTodayWarnsOfAPastDateAndChangesNoTrigger(t *testing.T) {
 	r := request(floor(t, "low", 2, 0, office("UTC")), floor(t, "sale", 9, 0, window.Spec{Dates: []string{"2026-03-01"}}))
+	before, _ := schedule.KEDA(r, 0.1)
 	r.Today = time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)
 	plan, err := schedule.KEDA(r, 0.1)
-	if err != nil || len(plan.Triggers) > 0 || !noted(plan.Notes, "not above the minimum") || !noted(plan.Notes, "have passed") {
+	if err != nil || len(plan.Triggers) != 1 || !slices.Equal(plan.Triggers, before.Triggers) ||
+		!noted(plan.Notes, "not above the minimum") || !noted(plan.Notes, "has passed") || !plan.Notes[1].Warning || before.Notes[1].Warning {
 		t.Errorf("%+v, %v", plan, err)
 	}
 }

@@ -44,7 +44,7 @@ const groupSpaces = " '’\u00a0\u202f"
 // cutNumber splits a cell into a number, with its marks and exponent, and what follows.
 func cutNumber(cell string) (digits, rest string) {
 	_, rest = cutWhile(cell, "+-")
-	if rest == "" || !strings.Contains("0123456789.,", rest[:1]) {
+	if rest == "" || !strings.ContainsAny(rest[:1], "0123456789.,") {
 		return "", cell
 	}
 	_, rest = cutWhile(rest, "0123456789.,"+groupSpaces)

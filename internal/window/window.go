@@ -47,9 +47,9 @@ func (w Window) Dates() []Date { return w.dates }
 // Except returns, in order, the dates on which the window does not open.
 func (w Window) Except() []Date { return w.except }
 
-// WithDates returns the window with other lists, in order, of dates and excluded dates.
-func (w Window) WithDates(dates, except []Date) Window {
-	w.dates, w.except = dates, except
+// WithoutExceptions returns the window with no excluded dates.
+func (w Window) WithoutExceptions() Window {
+	w.except = nil
 	return w
 }
 
