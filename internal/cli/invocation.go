@@ -22,6 +22,8 @@ type invocation struct {
 	options pipeline.Options
 	format  report.Format
 	failOn  threshold
+	// scenarioAssumptions has text say what each Scenario took for granted.
+	scenarioAssumptions bool
 }
 
 // newInvocation adds --format, --scope, --today and --fail-on to a command that takes paths.
@@ -83,7 +85,7 @@ func (in *invocation) unusable(err error) error {
 // write reports a result in the chosen format.
 func (in *invocation) write(w io.Writer, r *pipeline.Result) error {
 	return report.Report{Findings: r.Findings, NotChecked: r.NotChecked, Scenarios: r.Scenarios, Assumptions: r.Assumptions,
-		Accepted: r.Accepted, Rules: pipeline.Rules(), Version: in.Version}.Write(w, in.format)
+		Accepted: r.Accepted, Rules: pipeline.Rules(), Version: in.Version, ScenarioAssumptions: in.scenarioAssumptions}.Write(w, in.format)
 }
 
 // verdict returns errFailed if a finding reaches --fail-on.

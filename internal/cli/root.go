@@ -96,6 +96,7 @@ Exit status: 0 passed; 1 an error finding or stale output; 2 unusable input or u
 		newSchema(env),
 		newCalc(env),
 		newImport(env),
+		newSimulate(env),
 		newVersion(env),
 	)
 	return root

@@ -14,29 +14,37 @@ import (
 // tableRows is how many workloads a table shows; JSON has them all.
 const tableRows = 40
 
-// column is one figure of a workload. An optional one is left out while it has nothing to say.
+// column is one figure of a workload.
 type column struct {
-	title    string
-	optional bool
-	cell     func(*sim.WorkloadResult) string
+	title string
+	cell  func(*sim.WorkloadResult) string
 }
 
-func workloadColumns() []column {
+func scalingColumns() []column {
 	type row = *sim.WorkloadResult
 	return []column{
-		{"Workload", false, func(w row) string { return w.Namespace + "/" + w.Name }},
-		{"Replicas", false, func(w row) string { return replicaRange(w.MinReplicas, w.MaxReplicas) }},
-		{"Over time", false, func(w row) string { return sparkline(w.Trend[:]) }},
-		{"Scalings", false, func(w row) string { return fmt.Sprint(w.ScaleEvents) }},
-		{"OOMs", false, func(w row) string { return fmt.Sprint(w.OOMKills) }},
-		{"Evicted", true, func(w row) string { return fmt.Sprint(w.Evictions) }},
-		{"Pending", true, func(w row) string { return duration(w.PendingPodSeconds) }},
-		{"Below floor", true, func(w row) string { return duration(w.BelowFloorSeconds) }},
-		{"Backlog", true, func(w row) string { return fmt.Sprintf("%.0f", *cmp.Or(w.MaxBacklog, new(0.0))) }},
-		{"Unserved", false, func(w row) string { return percentage(w.UnservedCPUPercent) }},
-		{"Over request", false, func(w row) string { return percentage(w.OverRequestCPUPercent) }},
-		{"Core-hours", false, func(w row) string { return fmt.Sprintf("%.1f", w.RequestedCoreHours) }},
+		{"Replicas", func(w row) string { return replicaRange(w.MinReplicas, w.MaxReplicas) }},
+		{"Over time", func(w row) string { return sparkline(w.Trend[:]) }},
+		{"Scalings", func(w row) string { return fmt.Sprint(w.ScaleEvents) }},
+		{"Unserved", func(w row) string { return percentage(w.UnservedCPUPercent) }},
+		{"Over request", func(w row) string { return percentage(w.OverRequestCPUPercent) }},
+		{"Core-hours", func(w row) string { return fmt.Sprintf("%.1f", w.RequestedCoreHours) }},
 	}
+}
+
+// incidentColumns are "0" where nothing happened.
+func incidentColumns(withQueues bool) []column {
+	type row = *sim.WorkloadResult
+	columns := []column{
+		{"OOM kills", func(w row) string { return fmt.Sprint(w.OOMKills) }},
+		{"Evictions", func(w row) string { return fmt.Sprint(w.Evictions) }},
+		{"Pods pending", func(w row) string { return duration(w.PendingPodSeconds) }},
+		{"Below floor", func(w row) string { return duration(w.BelowFloorSeconds) }},
+	}
+	if withQueues {
+		columns = append(columns, column{"Backlog", func(w row) string { return fmt.Sprintf("%.0f", *cmp.Or(w.MaxBacklog, new(0.0))) }})
+	}
+	return columns
 }
 
 func replicaRange(least, most int) string {
@@ -100,7 +108,16 @@ func scenarioTables(r *sim.Result) (tables [][][]string, notes []string) {
 		shown = shown[:tableRows]
 	}
 	if len(shown) > 0 {
-		tables = append(tables, workloadTable(shown))
+		tables = append(tables, workloadTable(shown, scalingColumns()))
+		columns := incidentColumns(slices.ContainsFunc(shown, func(w *sim.WorkloadResult) bool { return w.MaxBacklog != nil }))
+		troubled := slices.DeleteFunc(slices.Clone(shown), func(w *sim.WorkloadResult) bool {
+			return !slices.ContainsFunc(columns, func(c column) bool { return c.cell(w) != "0" })
+		})
+		if len(troubled) > 0 {
+			tables = append(tables, workloadTable(troubled, columns))
+		} else {
+			notes = append(notes, "There were no OOM kills, evictions or pending pods.")
+		}
 	}
 	if len(r.Pools) > 0 {
 		tables = append(tables, poolTable(r.Pools))
@@ -117,12 +134,12 @@ func scenarioTables(r *sim.Result) (tables [][][]string, notes []string) {
 	return tables, notes
 }
 
-func workloadTable(workloads []*sim.WorkloadResult) [][]string {
-	rows := make([][]string, 1+len(workloads))
-	for _, c := range workloadColumns() {
-		if c.optional && !slices.ContainsFunc(workloads, func(w *sim.WorkloadResult) bool { return c.cell(w) != "0" }) {
-			continue
-		}
+func workloadTable(workloads []*sim.WorkloadResult, columns []column) [][]string {
+	rows := [][]string{{"Workload"}}
+	for _, w := range workloads {
+		rows = append(rows, []string{w.Namespace + "/" + w.Name})
+	}
+	for _, c := range columns {
 		rows[0] = append(rows[0], c.title)
 		for i, w := range workloads {
 			rows[1+i] = append(rows[1+i], c.cell(w))
@@ -172,6 +189,9 @@ func scenarioText(r *sim.Result, s style, assumptions bool) string {
 		}
 		table.Flush()
 	}
+	if len(tables) > 0 && len(notes) > 0 {
+		b.WriteString("\n")
+	}
 	for _, note := range notes {
 		b.WriteString(s.wrap("  ", note))
 	}
@@ -204,5 +224,5 @@ func scenarioMarkdown(r *sim.Result) string {
 
 // EventLine spells an explained event with its Scenario and its time since the start.
 func EventLine(e sim.Event) string {
-	return plain(fmt.Sprintf("%s %10s  %s: %s", e.Scenario, spec.Duration(e.Seconds), e.Object, e.Text))
+	return plain(fmt.Sprintf("%s %11s  %s: %s", e.Scenario, spec.Duration(e.Seconds), e.Object, e.Text))
 }

@@ -17,7 +17,8 @@ type Timeline struct {
 // NewTimeline starts a timeline with its heading. Columns may be added at the end, but never moved or renamed.
 func NewTimeline(w io.Writer) *Timeline {
 	t := &Timeline{out: csv.NewWriter(w)}
-	t.write([]string{
+	// The writer keeps an error for the calls that follow.
+	_ = t.out.Write([]string{
 		"scenario", "seconds", "namespace", "workload", "replicas", "ready", "pending", "minReplicas", "maxReplicas", "floor",
 		"cpuDemandMillicores", "cpuUsedMillicores", "cpuRequestedMillicores",
 		"memoryUsedBytes", "memoryRequestBytes", "memoryLimitBytes", "memoryTargetBytes", "backlog",
@@ -25,8 +26,8 @@ func NewTimeline(w io.Writer) *Timeline {
 	return t
 }
 
-// Add writes one row; Flush reports an error.
-func (t *Timeline) Add(s *sim.Sample) {
+// Add writes one row.
+func (t *Timeline) Add(s *sim.Sample) error {
 	t.row = append(t.row[:0], asText(s.Scenario), strconv.FormatInt(s.Seconds, 10), asText(s.Workload.Namespace), asText(s.Workload.Name))
 	for _, n := range [...]int{s.Replicas, s.Ready, s.Pending, s.MinReplicas, s.MaxReplicas, s.Floor} {
 		t.row = append(t.row, strconv.Itoa(n))
@@ -35,11 +36,8 @@ func (t *Timeline) Add(s *sim.Sample) {
 		t.row = append(t.row, strconv.FormatInt(n, 10))
 	}
 	t.row = append(t.row, strconv.FormatFloat(s.Backlog, 'f', -1, 64))
-	t.write(t.row)
+	return t.out.Write(t.row)
 }
-
-// The writer keeps its first error for Flush.
-func (t *Timeline) write(row []string) { _ = t.out.Write(row) }
 
 // Flush writes what is buffered, and returns the first error of any write.
 func (t *Timeline) Flush() error {

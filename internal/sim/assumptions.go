@@ -42,7 +42,7 @@ func (r *run) assumptions() []string {
 	about("VPA "+version+" starts from its checkpoint or status for %s, whose first pods have that recommendation.",
 		func(w *workload) bool { return w.vertical != nil && w.vertical.warm })
 	if r.namesOf((*workload).hasCronHPA) != "" {
-		say("The CronHPA controller's clock is %s, and it makes up no firing from before the start.", r.cronZone())
+		say("The CronHPA controller's clock is %s, and it makes up no firing from before the start.", r.cluster.CronHPAZone())
 	}
 	for _, p := range r.pools {
 		if len(p.Shapes) > 0 {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/towtank/towtank/internal/cluster"
@@ -33,14 +32,9 @@ func (r *run) cronTriggers(w *cluster.Workload) (triggers []keda.Source, zones [
 func (r *run) zonesOf(w *cluster.Workload) []*time.Location {
 	_, zones := r.cronTriggers(w)
 	if len(w.CronHPAs) > 0 {
-		zones = append(zones, r.cronZone())
+		zones = append(zones, r.cluster.CronHPAZone())
 	}
 	return zones
-}
-
-func (r *run) cronZone() *time.Location {
-	zone, _ := window.LoadZone(cmp.Or(r.cluster.Platform.Spec.Schedules.ControllerTimeZone, cronhpa.ShippedZone))
-	return zone
 }
 
 func (r *run) addSchedules(w *workload, promises []Promise) {
@@ -52,10 +46,11 @@ func (r *run) addSchedules(w *workload, promises []Promise) {
 		if c.HPA != nil && (w.horizontal == nil || w.horizontal.source != &c.HPA.Object) {
 			continue
 		}
+		zone := r.cluster.CronHPAZone()
 		for _, written := range c.Spec.Jobs {
 			j := job{Job: cronhpa.Job(written), onHPA: c.HPA != nil}
 			// The controller was running before the start, so a job that is due at second 0 fires.
-			j.timer = cronhpa.New(cronhpa.Config{Jobs: []cronhpa.Job{j.Job}, ExcludeDates: c.Spec.ExcludeDates, Zone: r.cronZone()}, start-1)
+			j.timer = cronhpa.New(cronhpa.Config{Jobs: []cronhpa.Job{j.Job}, ExcludeDates: c.Spec.ExcludeDates, Zone: zone}, start-1)
 			s.jobs = append(s.jobs, j)
 		}
 	}

@@ -80,11 +80,28 @@ func Rules() []finding.Rule {
 // ExplainedBy returns the ids of the static rules that name a cause of a probe's finding.
 func ExplainedBy(rule string) []string {
 	return map[string][]string{
-		drift.ID: {"hpa-vpa-same-resource"},
+		drift.ID:       {"hpa-vpa-same-resource"},
+		neverPlaced.ID: {"pod-fits-no-node", "pod-matches-no-pool", "nodepool-invalid", "nodepool-limit-below-hpa-max", "quantity-mistyped"},
+		floorMissed.ID: {
+			"cronhpa-vs-hpa", "cronhpa-vs-gitops", "cronhpa-jobs-collide", "cronhpa-invalid", "cronhpa-five-fields", "schedule-never-fires",
+			"schedule-above-max", "keda-cron-floor-not-held", "scaling-disabled", "scaling-too-slow", "two-hpas-one-target", "replicas-vs-autoscaler",
+		},
+		loadNotFollowed.ID: {
+			"hpa-no-requests", "injected-sidecar-no-request", "metric-container-missing", "hpa-target-type-mismatch", "hpa-invalid", "keda-invalid",
+			"target-unreachable", "sidecar-dilution", "two-hpas-one-target", "scaling-disabled", "scaling-too-slow", "zero-cannot-wake",
+			"zero-by-accident", "keda-paused", "quantity-mistyped", "hpa-feature-gated",
+		},
+		podsRefusedRule.ID: {
+			"pod-refused", "quota-below-hpa-max", "peaks-exceed-capacity", "vpa-vs-limitrange", "vpa-vs-limitrange-ratio",
+			"memory-in-millibytes", "quantity-mistyped",
+		},
+		drainBlocked.ID:    {"pdb-equals-min-replicas", "two-pdbs-one-pod", "pdb-invalid"},
+		reconcileResets.ID: {"replicas-vs-autoscaler", "replicas-null-helm", "delivery-patch-not-applied"},
 	}[rule]
 }
 
-// Unexplained returns the findings of Probe whose cause is not among the static findings, so that each cause is reported once.
+// Unexplained drops the findings of Probe whose cause is among the static findings, so that each cause is reported once.
+// Those of a Scenario always stay.
 func Unexplained(probed, static []finding.Finding) []finding.Finding {
 	type charge struct {
 		rule   string
@@ -99,10 +116,13 @@ func Unexplained(probed, static []finding.Finding) []finding.Finding {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(probed), func(f finding.Finding) bool {
+		if f.Moment != nil {
+			return false
+		}
 		for _, rule := range ExplainedBy(f.Rule) {
 			for _, o := range append([]finding.Object{f.Object}, f.Related...) {
-				// An error never gives way to a milder finding, or the run would pass.
-				if known, ok := worst[charge{rule, o}]; ok && (known == finding.Error || f.Severity != finding.Error) {
+				// What a run showed never gives way to a milder finding. Placement needs no run, so there the rule knows best.
+				if known, ok := worst[charge{rule, o}]; ok && (known == finding.Error || f.Severity != finding.Error || f.Rule == neverPlaced.ID) {
 					return true
 				}
 			}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towtank/towtank/internal/pipeline"
+	"github.com/towtank/towtank/internal/report"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+func newSimulate(env Environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "simulate PATH...",
+		Short: "Run the Scenarios and show what happened",
+		Long: `Plays each Scenario among the inputs on intent, plain manifests or both, and prints
+what every workload and pool went through, with what the run assumed. Where there is
+no Scenario, it runs the built-in probes.`,
+		Example: `  # A week of load on the manifests that you run today
+  towtank simulate apps/ week.yaml
+
+  # Who changed what, when, and from what numbers
+  towtank simulate apps/ week.yaml --explain
+
+  # A row for each workload and HPA sync, for a spreadsheet or a plot
+  towtank simulate apps/ week.yaml --timeline timeline.csv`,
+	}
+	s := &simulation{invocation: newInvocation(cmd, env)}
+	s.options.Simulation, s.scenarioAssumptions = pipeline.ScenariosOrProbes, true
+	cmd.Flags().StringVar(&s.timeline.path, "timeline", "", "write a row for each workload and HPA sync to this CSV `file`")
+	cmd.Flags().BoolVar(&s.explain, "explain", false, "print a line for each change of replicas, pods or nodes; to stderr unless the format is text")
+	cobra.CheckErr(cmd.MarkFlagFilename("timeline", "csv"))
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return s.simulate(cmd.Context(), paths) }
+	return cmd
+}
+
+type simulation struct {
+	*invocation
+	timeline timelineFile
+	explain  bool
+}
+
+func (s *simulation) simulate(ctx context.Context, paths []string) error {
+	ctx, s.timeline.abort = context.WithCancel(ctx)
+	defer s.timeline.abort()
+	if s.timeline.path != "" {
+		s.options.Observer.Workload = s.timeline.add
+	}
+	lines := bufio.NewWriter(s.Stdout)
+	if s.format != report.Text {
+		lines.Reset(s.Stderr)
+	}
+	explained := false
+	if s.explain {
+		s.options.Observer.Event = func(e sim.Event) {
+			explained = true
+			fmt.Fprintln(lines, report.EventLine(e))
+		}
+	}
+	result, err := s.run(ctx, paths, pipeline.Check)
+	if explained {
+		fmt.Fprintln(lines)
+	}
+	if err == nil && s.timeline.path != "" {
+		s.timeline.open()
+	}
+	if failed := errors.Join(s.timeline.close(), lines.Flush()); failed != nil {
+		return failed
+	}
+	if err != nil {
+		return err
+	}
+	if len(result.Intent.Scenarios) == 0 {
+		fmt.Fprintln(s.Stderr, "There is no Scenario among the inputs, so only the probes ran, which leave no timeline and no events.")
+	}
+	if err := s.write(s.Stdout, result); err != nil {
+		return err
+	}
+	return s.verdict(result.Findings)
+}
+
+// timelineFile is created at its first row, so that unusable input leaves an earlier one alone.
+type timelineFile struct {
+	path  string
+	file  *os.File
+	rows  *report.Timeline
+	err   error
+	abort context.CancelFunc
+}
+
+func (t *timelineFile) open() {
+	if t.file == nil && t.err == nil {
+		if t.file, t.err = os.Create(t.path); t.err == nil {
+			t.rows = report.NewTimeline(t.file)
+		}
+	}
+}
+
+func (t *timelineFile) add(s *sim.Sample) {
+	if t.open(); t.err == nil {
+		t.err = t.rows.Add(s)
+	}
+	if t.err != nil {
+		t.abort()
+	}
+}
+
+func (t *timelineFile) close() error {
+	if t.file != nil {
+		flushed := t.rows.Flush()
+		t.err = cmp.Or(t.err, flushed, t.file.Close())
+	}
+	if t.err != nil {
+		return fmt.Errorf("writing the timeline: %w", t.err)
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+func TestSparklinesRiseFromZero(t *testing.T) {
+	for want, values := range map[string][]int32{"▁▂▅█": {0, 2, 8, 14}, "▅▅": {3, 3}, "▁▁": {0, 0}} {
+		if got := sparkline(values); got != want {
+			t.Errorf("%v is drawn as %s, want %s", values, got, want)
+		}
+	}
+}
+
+func TestALongTableKeepsTheWorstWorkloads(t *testing.T) {
+	r := &sim.Result{Name: "week", Workloads: []sim.WorkloadResult{{Name: "idle"}}}
+	for i := range 100 {
+		r.Workloads = append(r.Workloads, sim.WorkloadResult{Namespace: "apps", Name: fmt.Sprint("web-", i), Loaded: true, OOMKills: i / 99})
+	}
+	text := scenarioText(r, style{width: widest}, false)
+	if strings.Count(text, "apps/web-99") != 2 || strings.Count(text, "apps/") != tableRows+1 ||
+		!strings.Contains(text, "40 of 100") || !strings.Contains(text, "1 other workload had no load") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestNamesStayTextInAScenario(t *testing.T) {
+	r := &sim.Result{Name: "a\x1b[2J", Workloads: []sim.WorkloadResult{{Namespace: "apps", Name: "a|b<c>\n", Loaded: true}}}
+	if text := scenarioText(r, style{width: widest}, true); strings.Contains(text, "\x1b") || !strings.Contains(text, `<c>\n`) {
+		t.Errorf("text is %q", text)
+	}
+	if text := scenarioMarkdown(r); !strings.Contains(text, `a\|b&lt;c\>`) {
+		t.Errorf("Markdown is %q", text)
+	}
+	var csv strings.Builder
+	timeline := NewTimeline(&csv)
+	if err := timeline.Add(&sim.Sample{Scenario: "=1+1", Workload: finding.Object{Namespace: "apps", Name: `a,"b`}}); err != nil {
+		t.Fatal(err)
+	}
+	if err := timeline.Flush(); err != nil || !strings.Contains(csv.String(), "\n'=1+1,0,apps,\"a,\"\"b\",0,") {
+		t.Errorf("CSV is %q, %v", csv.String(), err)
+	}
+}
