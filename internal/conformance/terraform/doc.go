@@ -1,0 +1,2 @@
+// Package terraform holds the tests that run the provider under real Terraform and OpenTofu.
+package terraform
