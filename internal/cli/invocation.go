@@ -84,8 +84,12 @@ func (in *invocation) unusable(err error) error {
 
 // write reports a result in the chosen format.
 func (in *invocation) write(w io.Writer, r *pipeline.Result) error {
+	return in.reportOf(r).Write(w, in.format)
+}
+
+func (in *invocation) reportOf(r *pipeline.Result) report.Report {
 	return report.Report{Findings: r.Findings, NotChecked: r.NotChecked, Scenarios: r.Scenarios, Assumptions: r.Assumptions,
-		Accepted: r.Accepted, Rules: pipeline.Rules(), Version: in.Version, ScenarioAssumptions: in.scenarioAssumptions}.Write(w, in.format)
+		Accepted: r.Accepted, Rules: pipeline.Rules(), Version: in.Version, ScenarioAssumptions: in.scenarioAssumptions}
 }
 
 // verdict returns errFailed if a finding reaches --fail-on.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -29,12 +30,18 @@ no Scenario, it runs the built-in probes.`,
   towtank simulate apps/ week.yaml --explain
 
   # A row for each workload and HPA sync, for a spreadsheet or a plot
-  towtank simulate apps/ week.yaml --timeline timeline.csv`,
+  towtank simulate apps/ week.yaml --timeline timeline.csv
+
+  # Charts for a reviewer, with the settings on main beside the new ones
+  git show main:apps/workloads.yaml | towtank simulate apps/ week.yaml --against - --report week.html`,
 	}
 	s := &simulation{invocation: newInvocation(cmd, env)}
 	s.options.Simulation, s.scenarioAssumptions = pipeline.ScenariosOrProbes, true
 	cmd.Flags().StringVar(&s.timeline.path, "timeline", "", "write a row for each workload and HPA sync to this CSV `file`")
 	cmd.Flags().BoolVar(&s.explain, "explain", false, "print a line for each change of replicas, pods or nodes; to stderr unless the format is text")
+	cmd.Flags().StringVar(&s.page.path, "report", "", "write charts to this self-contained HTML `file`")
+	cmd.Flags().StringArrayVar(&s.against, "against", nil, "also run the old settings in this `path`, and compare; what it lacks comes from the main inputs (repeatable)")
+	cobra.CheckErr(cmd.MarkFlagFilename("report", "html"))
 	cobra.CheckErr(cmd.MarkFlagFilename("timeline", "csv"))
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return s.simulate(cmd.Context(), paths) }
 	return cmd
@@ -44,9 +51,16 @@ type simulation struct {
 	*invocation
 	timeline timelineFile
 	explain  bool
+	page     pageFile
+	// against holds the paths of the old settings, and old their run.
+	against []string
+	old     *report.Against
 }
 
 func (s *simulation) simulate(ctx context.Context, paths []string) error {
+	if slices.Contains(paths, "-") && slices.Contains(s.against, "-") {
+		return errors.New("standard input can be a main input or --against, but not both; put one side in a file")
+	}
 	ctx, s.timeline.abort = context.WithCancel(ctx)
 	defer s.timeline.abort()
 	if s.timeline.path != "" {
@@ -63,7 +77,8 @@ func (s *simulation) simulate(ctx context.Context, paths []string) error {
 			fmt.Fprintln(lines, report.EventLine(e))
 		}
 	}
-	result, err := s.run(ctx, paths, pipeline.Check)
+	s.options.Observer = s.page.observe(s.options.Observer)
+	result, err := s.run(ctx, paths, s.checkBoth)
 	if explained {
 		fmt.Fprintln(lines)
 	}
@@ -79,7 +94,9 @@ func (s *simulation) simulate(ctx context.Context, paths []string) error {
 	if len(result.Intent.Scenarios) == 0 {
 		fmt.Fprintln(s.Stderr, "There is no Scenario among the inputs, so only the probes ran, which leave no timeline and no events.")
 	}
-	if err := s.write(s.Stdout, result); err != nil {
+	r := s.reportOf(result)
+	r.Against = s.old
+	if err := errors.Join(r.Write(s.Stdout, s.format), s.page.write(r)); err != nil {
 		return err
 	}
 	return s.verdict(result.Findings)

@@ -150,15 +150,7 @@ func (m *Model) layOut(r *render.Renderer) (err error) {
 
 // add parses objects back from their text, and resolves the cluster again with them in it.
 func (m *Model) add(objects []render.Object, plan cluster.Plan) error {
-	docs, err := all(objects, func(o render.Object) (*source.Document, error) {
-		parsed, err := source.Parse(o.Path, "", []byte(o.YAML))
-		if err != nil {
-			return nil, err
-		}
-		doc := parsed[0]
-		doc.Origin, doc.File, doc.Line = o.Origin, o.Cause.File, o.Cause.Line
-		return doc, nil
-	})
+	docs, err := all(objects, parseBack)
 	if err != nil {
 		return err
 	}
@@ -169,6 +161,16 @@ func (m *Model) add(objects []render.Object, plan cluster.Plan) error {
 	m.sets = append(m.sets, decoded, cluster.Planned(plan))
 	m.Cluster, err = cluster.Resolve(m.Intent.Platform, m.sets...)
 	return err
+}
+
+func parseBack(o render.Object) (*source.Document, error) {
+	parsed, err := source.Parse(o.Path, "", []byte(o.YAML))
+	if err != nil {
+		return nil, err
+	}
+	doc := parsed[0]
+	doc.Origin, doc.File, doc.Line = o.Origin, o.Cause.File, o.Cause.Line
+	return doc, nil
 }
 
 func (m *Model) note(found []finding.Finding) {

@@ -17,11 +17,12 @@ type document struct {
 	Scenarios   []sim.Result        `json:"scenarios"`
 	Assumptions []string            `json:"assumptions"`
 	Accepted    []baseline.Accepted `json:"accepted"`
+	Against     *againstDocument    `json:"against,omitempty"`
 }
 
 func (r Report) document() document {
 	d := document{Version: 1, Findings: list(r.Findings), NotChecked: list(r.NotChecked),
-		Scenarios: []sim.Result{}, Assumptions: list(r.Assumptions), Accepted: list(r.Accepted)}
+		Scenarios: []sim.Result{}, Assumptions: list(r.Assumptions), Accepted: list(r.Accepted), Against: r.againstDocument()}
 	for i := range d.Findings {
 		d.Findings[i].Related = list(d.Findings[i].Related)
 	}

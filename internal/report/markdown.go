@@ -18,7 +18,7 @@ const (
 
 func (r Report) markdown() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "### towtank: %s\n", strings.ToLower(r.tally()))
+	fmt.Fprintf(&b, "### towtank: %s\n", strings.ToLower(r.Tally()))
 
 	items := make([]string, 0, listedFindings)
 	for _, f := range r.Findings[:min(len(r.Findings), listedFindings)] {
@@ -36,13 +36,18 @@ func (r Report) markdown() string {
 
 	var scenarios []string
 	for _, s := range r.Scenarios {
-		scenarios = append(scenarios, "\n"+scenarioMarkdown(s))
+		if old := r.Before(s); old != nil {
+			scenarios = append(scenarios, "\n"+comparisonMarkdown(old, s))
+		} else {
+			scenarios = append(scenarios, "\n"+scenarioMarkdown(s))
+		}
 	}
 	shown := within(scenarios, sectionBytes)
 	b.WriteString(strings.Join(shown, ""))
 	if left := len(scenarios) - len(shown); left > 0 {
 		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", counted(left, "scenario"))
 	}
+	b.WriteString(details(mendedTitle, within(bullets(r.mendedLines()), sectionBytes/2)))
 	b.WriteString(details("Not checked", within(bullets(foldGaps(r.NotChecked)), sectionBytes)))
 	b.WriteString(details("Assumed", within(bullets(r.Assumptions), sectionBytes)))
 	return b.String()

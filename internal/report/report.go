@@ -23,6 +23,8 @@ type Report struct {
 	ScenarioAssumptions bool
 	// Accepted holds the findings that a waiver or a baseline set aside.
 	Accepted []baseline.Accepted
+	// Against is set where old settings ran too.
+	Against *Against
 
 	// Rules describes the findings' rules, and Version the program, for SARIF.
 	Rules   []finding.Rule
@@ -99,8 +101,8 @@ func OfProblems(problems finding.Problems) Report {
 	return r
 }
 
-// tally returns the closing count, such as "1 error, 2 warnings; 3 not checked".
-func (r Report) tally() string {
+// Tally returns the closing count, such as "1 error, 2 warnings; 3 not checked".
+func (r Report) Tally() string {
 	found := map[finding.Severity]int{}
 	for _, f := range r.Findings {
 		found[f.Severity]++

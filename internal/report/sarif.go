@@ -44,14 +44,14 @@ func (r Report) sarif() sarifLog {
 	w.run.Results = append(w.run.Results, accepted...)
 	for _, g := range r.NotChecked {
 		invocation.Notifications = append(invocation.Notifications,
-			sarifNotification{Level: "note", Message: sarifMessage("Not checked: " + about(g.Object, g.Reason))})
+			sarifNotification{Level: "note", Message: sarifMessage("Not checked: " + About(g.Object, g.Reason))})
 	}
 	w.run.Invocations = []sarifInvocation{invocation}
 	return sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{w.run}}
 }
 
 func (w *sarifWriter) result(f finding.Finding) sarifResult {
-	text := about(f.Object, f.Message)
+	text := About(f.Object, f.Message)
 	if f.Fix != "" {
 		text += "\nFix: " + f.Fix
 	}
@@ -106,7 +106,8 @@ func locations(f finding.Finding) []sarifLocation {
 	return []sarifLocation{l}
 }
 
-func about(o finding.Object, text string) string {
+// About puts an object's name, if it has one, before text.
+func About(o finding.Object, text string) string {
 	if name := subject(o); name != "" {
 		return name + ": " + text
 	}

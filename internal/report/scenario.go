@@ -166,8 +166,8 @@ func poolTable(pools []sim.PoolResult) [][]string {
 	return rows
 }
 
-// scenarioSummary follows the Scenario's name in its heading.
-func scenarioSummary(r *sim.Result) string {
+// Summary follows the Scenario's name in its heading.
+func Summary(r *sim.Result) string {
 	text := fmt.Sprintf("%s from %s", spec.Duration(r.Seconds), r.Start.Format("Mon 2006-01-02 15:04 Z07:00"))
 	if r.Expectations > 0 {
 		text += fmt.Sprintf(", %d of %s met", r.Expectations-r.Unmet, counted(r.Expectations, "expectation"))
@@ -177,7 +177,7 @@ func scenarioSummary(r *sim.Result) string {
 
 func scenarioText(r *sim.Result, s style, assumptions bool) string {
 	var b strings.Builder
-	b.WriteString(s.paint(bold, "Scenario "+plain(r.Name)+":") + " " + scenarioSummary(r) + "\n")
+	b.WriteString(s.paint(bold, "Scenario "+plain(r.Name)+":") + " " + Summary(r) + "\n")
 	tables, notes := scenarioTables(r)
 	for i, rows := range tables {
 		if i > 0 {
@@ -202,7 +202,7 @@ func scenarioText(r *sim.Result, s style, assumptions bool) string {
 }
 
 func scenarioMarkdown(r *sim.Result) string {
-	text := "**Scenario " + escapeMarkdown(r.Name) + ":** " + scenarioSummary(r) + "\n"
+	text := "**Scenario " + escapeMarkdown(r.Name) + ":** " + Summary(r) + "\n"
 	tables, notes := scenarioTables(r)
 	for _, rows := range tables {
 		text += "\n"

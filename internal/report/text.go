@@ -14,10 +14,14 @@ func (r Report) text(s style) string {
 	}
 	for _, scenario := range r.Scenarios {
 		b.WriteString(scenarioText(scenario, s, r.ScenarioAssumptions) + "\n")
+		if old := r.Before(scenario); old != nil {
+			b.WriteString(comparisonText(old, scenario, s) + "\n")
+		}
 	}
+	b.WriteString(listText(mendedTitle, r.mendedLines(), s))
 	b.WriteString(listText("Not checked", foldGaps(r.NotChecked), s))
 	b.WriteString(listText("Assumed", r.Assumptions, s))
-	b.WriteString(s.paint(bold, r.tally()+".") + "\n")
+	b.WriteString(s.paint(bold, r.Tally()+".") + "\n")
 	return b.String()
 }
 

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/pipeline"
+	"github.com/towtank/towtank/internal/report"
+	"github.com/towtank/towtank/internal/source"
+)
+
+// checkBoth is pipeline.Check, followed under --against by the same for the old settings.
+func (s *simulation) checkBoth(ctx context.Context, docs []*source.Document, opts pipeline.Options) (*pipeline.Result, error) {
+	if len(s.against) == 0 {
+		return pipeline.Check(ctx, docs, opts)
+	}
+	old, gaps, err := source.Read(s.against, s.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	current, err := pipeline.Check(ctx, docs, opts)
+	if err != nil {
+		return nil, err
+	}
+	if len(current.Intent.Scenarios) == 0 {
+		return nil, finding.Problems{{Message: "--against runs both sides on the same load, and the main inputs hold no Scenario",
+			Fix: "add one to the main inputs; `towtank record` writes one from Prometheus"}}
+	}
+	opts.Observer = s.page.observeOld()
+	before, notes, err := pipeline.Against(ctx, old, docs, current, opts)
+	if problems := (finding.Problems{}); errors.As(err, &problems) {
+		for i := range problems {
+			problems[i].Message = "with the old settings (--against): " + problems[i].Message
+		}
+		return nil, problems
+	} else if err != nil {
+		return nil, err
+	}
+	s.old = &report.Against{Findings: before.Findings, Scenarios: before.Scenarios}
+	current.Assumptions = append(current.Assumptions, notes...)
+	for _, g := range slices.Concat(gaps, before.NotChecked) {
+		if !slices.Contains(current.NotChecked, g) {
+			g.Reason = "with the old settings, " + g.Reason
+			current.NotChecked = append(current.NotChecked, g)
+		}
+	}
+	return current, nil
+}

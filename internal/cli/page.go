@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+
+	"github.com/towtank/towtank/internal/report"
+	"github.com/towtank/towtank/internal/report/page"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+// pageFile is the value of --report, with what is recorded for it. Without a path it does nothing.
+type pageFile struct {
+	path         string
+	current, old page.Recorder
+}
+
+// observe returns an observer that records the new settings, and feeds others too.
+func (p *pageFile) observe(others sim.Observer) sim.Observer {
+	if p.path == "" {
+		return others
+	}
+	own := p.current.Observer()
+	return sim.Observer{Workload: both(own.Workload, others.Workload), Pool: both(own.Pool, others.Pool), Event: both(own.Event, others.Event)}
+}
+
+func (p *pageFile) observeOld() sim.Observer {
+	if p.path == "" {
+		return sim.Observer{}
+	}
+	return p.old.Observer()
+}
+
+func both[T any](first, second func(T)) func(T) {
+	if second == nil {
+		return first
+	}
+	return func(v T) {
+		first(v)
+		second(v)
+	}
+}
+
+// write touches the file only once the whole page is drawn.
+func (p *pageFile) write(r report.Report) error {
+	if p.path == "" {
+		return nil
+	}
+	var b bytes.Buffer
+	err := page.Write(&b, r, &p.current, &p.old)
+	if err == nil {
+		err = os.WriteFile(p.path, b.Bytes(), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
+}

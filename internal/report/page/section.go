@@ -1,0 +1,120 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/towtank/towtank/internal/report"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+// side is a Scenario under one set of settings.
+type side struct {
+	label  string
+	result *sim.Result
+	*recording
+}
+
+func newSide(label string, result *sim.Result, r *Recorder) side {
+	rec := r.scenario(result.Name)
+	rec.eachTrack((*track).close)
+	return side{label, result, rec}
+}
+
+// section is one Scenario on the page.
+type section struct {
+	ID, Name, Summary string
+	// Start is second 0 on the Scenario's own clock, as a Unix time.
+	Start, Seconds   int64
+	Compared         bool
+	Totals           []report.Figure
+	Usage            usage
+	Workloads, Pools []*card
+	// Held names the workloads without load to which nothing happened.
+	Held    []string
+	Assumed []string
+
+	sides []side
+	byKey map[string]*card
+}
+
+// usage splits CPU, in core-hours: Idle is requested and not used, and Free allocatable and not requested.
+type usage struct {
+	Used, Idle, Free float64
+}
+
+func (u usage) total() float64 { return u.Used + u.Idle + u.Free }
+
+// UnusedPercent is the share that did no work.
+func (u usage) UnusedPercent() float64 { return 100 * (u.Idle + u.Free) / cmp.Or(u.total(), 1) }
+
+// Unused is the core-hours that did no work.
+func (u usage) Unused() float64 { return u.Idle + u.Free }
+
+func newSection(index int, sides []side) *section {
+	result := sides[len(sides)-1].result
+	_, offset := result.Start.Zone()
+	s := &section{
+		ID: fmt.Sprintf("s%d", index), Name: result.Name, Summary: report.Summary(result), Compared: len(sides) > 1,
+		Start: result.Start.Unix() + int64(offset), Seconds: result.Seconds, Assumed: result.Assumptions,
+		sides: sides, byKey: map[string]*card{},
+	}
+	var before *sim.Result
+	if s.Compared {
+		before = sides[0].result
+	}
+	comparison := report.Compare(before, result)
+	s.Totals = comparison.Totals
+	for i, subject := range comparison.Workloads {
+		c := s.newCard(fmt.Sprintf("%s-w%d", s.ID, i), subject, workloadLayouts(), func(d side) []*history { return d.workloads })
+		if subject.New >= 0 {
+			w := &result.Workloads[subject.New]
+			if !w.Loaded && !slices.ContainsFunc(subject.Figures, report.Figure.Notable) && !c.eventful() && (!s.Compared || !subject.Changed()) {
+				s.Held = append(s.Held, subject.Key())
+				continue
+			}
+			c.Agreement = w.Agreement
+			// Without load, nothing is known of its use.
+			if h := c.histories[len(sides)-1]; w.Loaded && h.used > 0 {
+				c.Usage.Used = min(w.RequestedCoreHours, h.coreHours(h.used, s.Seconds))
+				c.Usage.Idle = w.RequestedCoreHours - c.Usage.Used
+			}
+		}
+		s.Usage.Used, s.Usage.Idle = s.Usage.Used+c.Usage.Used, s.Usage.Idle+c.Usage.Idle
+		s.Workloads, s.byKey[subject.Key()] = append(s.Workloads, c), c
+	}
+	for i, subject := range comparison.Pools {
+		c := s.newCard(fmt.Sprintf("%s-p%d", s.ID, i), subject, poolLayouts(), func(d side) []*history { return d.pools })
+		if h := c.histories[len(sides)-1]; h != nil {
+			c.Usage = usage{h.coreHours(h.used, s.Seconds), h.coreHours(h.requested-h.used, s.Seconds), h.coreHours(max(0, h.allocatable-h.requested), s.Seconds)}
+		}
+		s.Pools, s.byKey[subject.Key()] = append(s.Pools, c), c
+	}
+	rank(s.Workloads)
+	rank(s.Pools)
+	return s
+}
+
+// coreHours turns a sum of millicores over all samples into core-hours.
+func (h *history) coreHours(sum float64, seconds int64) float64 {
+	return sum / float64(h.samples) / 1000 * float64(seconds) / 3600
+}
+
+// rank puts the most waste first, and scales each bar to the longest.
+func rank(cards []*card) {
+	slices.SortStableFunc(cards, func(a, b *card) int { return cmp.Compare(b.Usage.Unused(), a.Usage.Unused()) })
+	var longest float64
+	for _, c := range cards {
+		longest = max(longest, c.Usage.total())
+	}
+	for _, c := range cards {
+		share := 100 / cmp.Or(longest, 1)
+		c.Bar = usage{c.Usage.Used * share, c.Usage.Idle * share, c.Usage.Free * share}
+	}
+}
+
+func (s *section) when(seconds int64) string {
+	return time.Unix(s.Start+seconds, 0).UTC().Format("Mon 2 Jan 15:04:05")
+}
