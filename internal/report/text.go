@@ -9,8 +9,15 @@ import (
 
 func (r Report) text(s style) string {
 	var b strings.Builder
-	for _, f := range r.Findings {
-		b.WriteString(findingText(f, s) + "\n")
+	for _, group := range alike(r.Findings) {
+		for _, f := range group {
+			b.WriteString(heading(f, s))
+		}
+		b.WriteString(s.wrap("  ", group[0].Message))
+		if fix := group[0].Fix; fix != "" {
+			b.WriteString(s.wrap("  Fix: ", fix))
+		}
+		b.WriteString("\n")
 	}
 	for _, scenario := range r.Scenarios {
 		b.WriteString(scenarioText(scenario, s, r.ScenarioAssumptions) + "\n")
@@ -25,8 +32,21 @@ func (r Report) text(s style) string {
 	return b.String()
 }
 
-// findingText opens with FILE:LINE:, which editors and terminals turn into a link.
-func findingText(f finding.Finding, s style) string {
+// alike groups the findings that say the same of different places, in the order of each group's first.
+func alike(findings []finding.Finding) (groups [][]finding.Finding) {
+	index := map[[4]string]int{}
+	for _, f := range findings {
+		key := [4]string{f.Rule, string(f.Severity), f.Message, f.Fix}
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], f)
+	}
+	return groups
+}
+
+// heading opens with FILE:LINE:, which editors and terminals turn into a link.
+func heading(f finding.Finding, s style) string {
 	colour := cyan
 	switch f.Severity {
 	case finding.Error:
@@ -36,11 +56,7 @@ func findingText(f finding.Finding, s style) string {
 	}
 	head := []string{s.paint(bold, plain(f.Position.String())), s.paint(colour, string(f.Severity)), plain(subject(f.Object))}
 	head = slices.DeleteFunc(head, func(part string) bool { return part == "" })
-	text := strings.Join(head, ": ") + " " + s.paint(faint, "["+f.Rule+"]") + "\n" + s.wrap("  ", f.Message)
-	if f.Fix != "" {
-		text += s.wrap("  Fix: ", f.Fix)
-	}
-	return text
+	return strings.Join(head, ": ") + " " + s.paint(faint, "["+f.Rule+"]") + "\n"
 }
 
 func listText(title string, items []string, s style) string {

@@ -167,8 +167,9 @@ func (k *checker) checkZone(c *cluster.CronHPA, jobs []job) {
 	if k.states("schedules", "controllerTimeZone") || zone.String() != cronhpa.ShippedZone || i < 0 {
 		return
 	}
-	first := time.Unix(jobs[i].cron.Next(window.Year(window.ReferenceYear).Start, zone), 0)
-	k.report(cronHPATimeZone, jobs[i].field.key("schedule"), fmt.Sprintf("Schedules run in the controller's time zone, which %s Asia/Shanghai: the %s of job %s is %s UTC.",
-		choose(controller == nil, "unless changed is", "is the shipped"), first.In(zone).Format("15:04"), jobs[i].Name, first.UTC().Format("15:04")),
+	midnight := time.Date(window.ReferenceYear, time.January, 1, 0, 0, 0, 0, zone)
+	first := time.Unix(jobs[i].cron.Next(midnight.Unix()-1, zone), 0)
+	k.report(cronHPATimeZone, jobs[i].field.key("schedule"), fmt.Sprintf("Schedules run in the controller's time zone, %s: the %s of job %s is %s UTC.",
+		choose(controller == nil, "Asia/Shanghai unless it was changed", "which is still the shipped Asia/Shanghai"), first.In(zone).Format("15:04"), jobs[i].Name, first.UTC().Format("15:04")),
 		cronHPATimeZone.Fix, idOf(c.Target), idOf(controller))
 }

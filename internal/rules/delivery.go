@@ -91,7 +91,7 @@ func (k *checker) checkDeclaredReplicas(w *cluster.Workload) {
 		mild := len(w.HPAs)+len(w.ScaledObjects) == 0 && revert.Tool == spec.Kubectl && !fromIntent(w)
 		declared := choose(w.Live, "its declared value", f.text())
 		k.report(noteIf(mild, errorIf(automatic(revert), replicasVsAutoscaler)), f,
-			fmt.Sprintf("%s sets between %d and %d replicas, but %s and deletes any pods above that.", short(writer), counts.Min, counts.Max, reverting(revert, "spec.replicas", declared)),
+			fmt.Sprintf("Its %s sets between %d and %d replicas, but %s and deletes any pods above that.", shortKind(writer.Kind), counts.Min, counts.Max, reverting(revert, "spec.replicas", declared)),
 			k.leaveAlone(revert, "/spec/replicas", "Remove spec.replicas. On a running workload, hand the field over first, or it drops to one pod: see `towtank explain "+replicasVsAutoscaler.ID+"`."), related...)
 	}
 }

@@ -6,11 +6,8 @@ import "strings"
 type scalerKeys struct {
 	// required keys can come from nowhere else, except a KEYFromEnv.
 	required []string
-	// target is the key of the amount for each pod, and activation that of the amount which wakes from zero.
-	target, activation string
-	optional           []string
-	// backlog marks a total that does not fall in step as pods are added.
-	backlog bool
+	// optional leaves out the target and activation keys, which keda.Type has.
+	optional []string
 }
 
 // keysOf knows the commonest scalers, as of KEDA 2.20.
@@ -18,27 +15,27 @@ func keysOf(triggerType string) (scalerKeys, bool) {
 	words := strings.Fields
 	switch triggerType {
 	case "cpu", "memory":
-		return scalerKeys{required: words("value"), optional: words("containerName type")}, true
+		return scalerKeys{required: words("value"),
+			optional: words("containerName type")}, true
 	case "cron":
 		return scalerKeys{required: words("start end timezone desiredReplicas")}, true
 	case "prometheus":
-		return scalerKeys{required: words("serverAddress query threshold"), target: "threshold", activation: "activationThreshold",
+		return scalerKeys{required: words("serverAddress query threshold"),
 			optional: words("queryParameters namespace customHeaders ignoreNullValues unsafeSsl awsRegion timeout identityOwner authModes cloud")}, true
 	case "aws-sqs-queue":
-		return scalerKeys{required: words("queueURL"), target: "queueLength", activation: "activationQueueLength", backlog: true,
+		return scalerKeys{required: words("queueURL"),
 			optional: words("awsRegion awsEndpoint scaleOnInFlight scaleOnDelayed identityOwner awsAccessKeyID awsSecretAccessKey")}, true
 	case "rabbitmq":
-		return scalerKeys{required: words("queueName"), target: "value", activation: "activationValue", backlog: true,
+		return scalerKeys{required: words("queueName"),
 			optional: words("mode queueLength host protocol vhostName useRegex excludeUnacknowledged pageSize operation timeout unsafeSsl username password")}, true
-	case "kafka", "apache-kafka":
-		return scalerKeys{target: "lagThreshold", activation: "activationLagThreshold", backlog: true, required: words("bootstrapServers consumerGroup"),
+	case "kafka":
+		return scalerKeys{required: words("bootstrapServers consumerGroup"),
 			optional: words(`topic partitionLimitation offsetResetPolicy allowIdleConsumers excludePersistentLag scaleToZeroOnInvalidOffset
 				limitToPartitionsWithLag ensureEvenDistributionOfPartitions fullMetadata version tls unsafeSsl sasl saslTokenProvider awsRegion awsEndpoint`)}, true
 	case "azure-servicebus":
-		return scalerKeys{target: "messageCount", activation: "activationMessageCount", backlog: true,
-			optional: words("queueName topicName subscriptionName connection namespace useRegex operation cloud endpointSuffix")}, true
-	case "redis", "redis-cluster", "redis-sentinel":
-		return scalerKeys{required: words("listName"), target: "listLength", activation: "activationListLength", backlog: true,
+		return scalerKeys{optional: words("queueName topicName subscriptionName connection namespace useRegex operation cloud endpointSuffix")}, true
+	case "redis":
+		return scalerKeys{required: words("listName"),
 			optional: words("databaseIndex enableTLS address addresses username password sentinelUsername sentinelPassword sentinelMaster host hosts port ports unsafeSsl")}, true
 	}
 	return scalerKeys{}, false

@@ -7,6 +7,7 @@ import (
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim/keda"
 )
 
 var kedaPaused = finding.Rule{
@@ -73,15 +74,18 @@ func (k *checker) checkPause(s *cluster.ScaledObject) {
 	report := func(key, effect string) {
 		k.report(kedaPaused, annotationOf(&s.Object, key), fmt.Sprintf("%s %s, whatever the triggers say.", key, effect), "Remove the annotation once the maintenance is over.", idOf(s.Target))
 	}
-	if count, ok := s.Annotations[pausedReplicas]; ok {
-		report(pausedReplicas, "holds the count at "+count)
-		return
-	}
-	for _, pause := range [][2]string{{"paused", "freezes the count"}, {"paused-scale-out", "keeps the count from rising"}, {"paused-scale-in", "keeps the count from falling"}, {"force-activation", "keeps the workload above zero"}} {
-		if on, _ := strconv.ParseBool(s.Annotations["autoscaling.keda.sh/"+pause[0]]); on {
-			report("autoscaling.keda.sh/"+pause[0], pause[1])
-			return
-		}
+	const prefix = "autoscaling.keda.sh/"
+	switch pause := keda.ReadPause(s.Annotations, k.Platform.Spec.KEDA.Version.Minor); {
+	case pause.Replicas != nil:
+		report(pausedReplicas, fmt.Sprintf("holds the count at %d", *pause.Replicas))
+	case pause.Paused:
+		report(prefix+"paused", "freezes the count")
+	case pause.ScaleOut:
+		report(prefix+"paused-scale-out", "keeps the count from rising")
+	case pause.ScaleIn:
+		report(prefix+"paused-scale-in", "keeps the count from falling")
+	case pause.ForceActivation:
+		report(prefix+"force-activation", "keeps the workload above zero")
 	}
 }
 
@@ -117,8 +121,8 @@ func (k *checker) checkIgnored(s *cluster.ScaledObject) {
 		report(specOf(&s.Object, "pollingInterval"), true, "Remove it; the HPA reads the triggers at each of its own syncs.")
 	}
 	for i, t := range s.Spec.Triggers {
-		if keys, _ := keysOf(t.Type); number(t.Metadata[keys.activation]) > 0 {
-			report(triggerOf(s, i).key("metadata", keys.activation), false, "Remove it; "+keys.target+" alone decides the count.")
+		if kind, _ := keda.LookupType(t.Type); number(t.Metadata[kind.ActivationKey]) > 0 {
+			report(triggerOf(s, i).key("metadata", kind.ActivationKey), false, "Remove it; "+kind.TargetKey+" alone decides the count.")
 		}
 	}
 }
@@ -151,8 +155,8 @@ func (k *checker) checkZero(s *cluster.ScaledObject) {
 		k.report(zeroByAccident, least, "minReplicaCount is not set, and its default is 0, so the workload goes to zero whenever its triggers are idle.", "Write minReplicaCount, with 0 if that is meant.", target)
 	}
 	for i, t := range s.Spec.Triggers {
-		if keys, _ := keysOf(t.Type); keys.backlog && number(t.Metadata[keys.activation]) >= 1 && len(outside) == 1 {
-			k.report(noteIf(s.Generated(), zeroByAccident), triggerOf(s, i).key("metadata", keys.activation), fmt.Sprintf("The workload wakes only above %s waiting, so that many can be left in the queue for good.", t.Metadata[keys.activation]),
+		if kind, _ := keda.LookupType(t.Type); kind.Queue && number(t.Metadata[kind.ActivationKey]) >= 1 && len(outside) == 1 {
+			k.report(noteIf(s.Generated(), zeroByAccident), triggerOf(s, i).key("metadata", kind.ActivationKey), fmt.Sprintf("The workload wakes only above %s waiting, so that many can be left in the queue for good.", t.Metadata[kind.ActivationKey]),
 				"Set it to 0 if every message must be handled.", target)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim/keda"
 	"github.com/towtank/towtank/internal/window"
 )
 
@@ -35,6 +36,7 @@ func (k *checker) badTrigger(s *cluster.ScaledObject, f field, fault, fix string
 
 func (k *checker) checkTrigger(s *cluster.ScaledObject, i int) {
 	t, f := s.Spec.Triggers[i], triggerOf(s, i)
+	kind, _ := keda.LookupType(t.Type)
 	keys, known := keysOf(t.Type)
 	if !known {
 		k.checkTriggerType(s, f.key("type"), t.Type)
@@ -51,10 +53,10 @@ func (k *checker) checkTrigger(s *cluster.ScaledObject, i int) {
 	case t.Type == "rabbitmq" && t.Metadata["queueLength"] == "" && (t.Metadata["mode"] == "") != (t.Metadata["value"] == ""):
 		k.badTrigger(s, f.key("metadata"), "A rabbitmq trigger needs both mode and value", "Set mode: QueueLength, and value to the messages for each pod.")
 	}
-	for _, key := range []string{keys.target, keys.activation} {
+	for _, key := range []string{kind.TargetKey, kind.ActivationKey} {
 		text, present := t.Metadata[key]
-		if n, err := strconv.ParseFloat(text, 64); present && text != "" && (err != nil || n < 0 || n == 0 && key == keys.target && s.Spec.Advanced.ScalingModifiers == nil) {
-			k.badTrigger(s, f.key("metadata", key), fmt.Sprintf("%s is %q", key, text), choose(key == keys.target, "Write a plain number above 0.", "Write a plain number."))
+		if n, err := strconv.ParseFloat(text, 64); present && text != "" && (err != nil || n < 0 || n == 0 && key == kind.TargetKey && s.Spec.Advanced.ScalingModifiers == nil) {
+			k.badTrigger(s, f.key("metadata", key), fmt.Sprintf("%s is %q", key, text), choose(key == kind.TargetKey, "Write a plain number above 0.", "Write a plain number."))
 		}
 	}
 }
@@ -65,7 +67,7 @@ func (k *checker) checkTriggerType(s *cluster.ScaledObject, f field, name string
 	case name == "gcp-pubsub":
 		k.report(kedaTriggerInvalid.As(finding.Note), f, "The gcp-pubsub scaler is deprecated, and will stop working when KEDA removes it.", "Read the backlog with the prometheus scaler.")
 	case slices.Contains(types, name):
-		k.skip(&s.Object, fmt.Sprintf("the metadata of %s triggers is not checked", name))
+		k.skip(&s.Object, fmt.Sprintf("the keys in the metadata of %s triggers are not checked", name))
 	case name == "":
 		k.invalid(kedaInvalid, f, "is missing", "Name a scaler.")
 	case isNear:
@@ -77,7 +79,8 @@ func (k *checker) checkTriggerType(s *cluster.ScaledObject, f field, name string
 
 // checkKeys reports whether every key that the scaler needs is there.
 func (k *checker) checkKeys(s *cluster.ScaledObject, f field, t cluster.Trigger, keys scalerKeys) bool {
-	all := slices.Concat(keys.required, keys.optional, []string{keys.target, keys.activation})
+	kind, _ := keda.LookupType(t.Type)
+	all := slices.Concat(keys.required, keys.optional, []string{kind.TargetKey, kind.ActivationKey})
 	// metricName was every scaler's until 2.12, and does no harm.
 	all = append(all, "metricName")
 	meant := map[string]bool{}
@@ -98,7 +101,7 @@ func (k *checker) checkKeys(s *cluster.ScaledObject, f field, t cluster.Trigger,
 			k.refuse(kedaKeyUnknown, f.key(key), message+choose(slices.Contains(keys.required, near), ", so the trigger lacks one that it needs.", ", so the default applies."), "Write "+near+".", idOf(s.Target))
 		default:
 			k.report(kedaKeyUnknown.As(finding.Warning), f.key(key), message+".",
-				choose(keys.target == "", "Remove it.", fmt.Sprintf("Remove it. The amount for each pod is %s, and the amount that wakes from zero is %s.", keys.target, keys.activation)), idOf(s.Target))
+				choose(kind.TargetKey == "", "Remove it.", fmt.Sprintf("Remove it. The amount for each pod is %s, and the amount that wakes from zero is %s.", kind.TargetKey, kind.ActivationKey)), idOf(s.Target))
 		}
 	}
 	complete := len(meant) == 0

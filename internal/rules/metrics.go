@@ -8,6 +8,8 @@ import (
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim/hpa"
+	"github.com/towtank/towtank/internal/sim/keda"
 )
 
 var hpaDefaultMetric = finding.Rule{
@@ -20,7 +22,7 @@ var hpaDefaultMetric = finding.Rule{
 var totalNotAveraged = finding.Rule{
 	ID: "total-not-averaged", Family: signal, Severity: finding.Error,
 	Summary: "A total has a Value target",
-	Why:     "With a Value target the HPA multiplies the ready pods by metric over target at every sync. A backlog does not fall at once when pods are added, and a cron trigger's count never does, so the count compounds to its maximum. AverageValue divides the total among the pods instead.",
+	Why:     "With a Value target the HPA multiplies the ready pods by metric over target at every sync. A backlog does not fall at once when pods are added, and a rate of requests or a cron trigger's count never does, so the count compounds to its maximum. AverageValue divides the total among the pods instead.",
 	Fix:     "Use AverageValue, with the amount that one pod handles.",
 }
 
@@ -47,12 +49,14 @@ var kedaMetricDropped = finding.Rule{
 
 var (
 	backlogName = regexp.MustCompile(`(?i)queue|backlog|undelivered|messages|(^|[_|.])lag($|[_|.])`)
-	waitingTime = regexp.MustCompile(`(?i)age|oldest|seconds|latency|time|utili[sz]ation|per_|ratio`)
+	requestRate = regexp.MustCompile(`(?i)requests?[-_]?(count|per[-_]?sec|rate)|(^|[-_|.])[qr]ps($|[-_|.])`)
+	timeOrShare = regexp.MustCompile(`(?i)(^|[-_|.])(age|avg|average)($|[-_|.])|oldest|seconds|latency|time|utili[sz]ation|ratio|per[-_]?(pod|replica|worker|target)`)
 
 	// The patterns over PromQL are applied after labelMatchers has been removed.
 	labelMatchers = regexp.MustCompile(`\{("[^"]*"|[^}"])*\}`)
 	overPodCount  = regexp.MustCompile(`/[\s(]*((scalar|sum|max|clamp_min)\s*\(\s*)*(count\s*\(|kube_\w+_replicas\w*)`)
 	notATotal     = regexp.MustCompile(`^[\s(]*(avg|histogram_quantile)\s*(\(|by\b)`)
+	summedRate    = regexp.MustCompile(`^\s*sum\s*\(\s*i?rate\s*\(\s*\w*requests\w*[^()]*\)\s*\)\s*$`)
 	bareCounter   = regexp.MustCompile(`^\s*(sum\s*\(\s*)?(\w*(requests|seconds|bytes)_total)\s*\)?\s*$`)
 	unsummed      = regexp.MustCompile(`^\s*i?rate\s*\([^()]*\)\s*$|^\s*sum\s*by\s*\([^()]*\b(pod|instance)\b[^()]*\)\s*\(\s*\w+\s*\([^()]*\)\s*\)\s*$|^\s*sum\s*\(\s*\w+\s*\([^()]*\)\s*\)\s*by\s*\([^()]*\b(pod|instance)\b[^()]*\)\s*$`)
 )
@@ -70,19 +74,24 @@ func (k *checker) checkMetricChoice(s *scaler) {
 		k.report(noteIf(!metrics.exists(), hpaDefaultMetric), metrics, "It lists no metric, so it scales on the default: CPU at 80% of the request.", hpaDefaultMetric.Fix, idOf(s.target))
 	}
 	for i, m := range s.hpa.Spec.Metrics {
-		if e := m.External; e != nil && e.Target.Value != nil && s.moves() && backlogName.MatchString(e.Metric.Name) && !waitingTime.MatchString(strings.ReplaceAll(strings.ToLower(e.Metric.Name), "message", "")) {
-			k.report(totalNotAveraged.As(finding.Warning), metrics.item(i).key("external", "target"), compounding(e.Metric.Name, e.Target.Value.String(), s), totalNotAveraged.Fix, idOf(s.target))
+		if metric := hpa.ReadMetric(m); metric.Type == hpa.Value && s.moves() && namesATotal(metric.Name) {
+			k.report(totalNotAveraged.As(finding.Warning), metrics.item(i), compounding(metric.Name, metric.Format(metric.Target), s), totalNotAveraged.Fix, idOf(s.target))
 		}
 	}
 }
 
+// namesATotal reports whether a metric's name suggests a backlog or a rate of requests, and not a time or a share.
+func namesATotal(name string) bool {
+	return (backlogName.MatchString(name) || requestRate.MatchString(name)) && !timeOrShare.MatchString(name)
+}
+
 func compounding(name, target string, s *scaler) string {
-	return fmt.Sprintf("With a Value target, every sync multiplies the ready pods by %s / %s. A backlog that stays above the target therefore compounds to the maximum of %d.", name, target, s.bounds.Max)
+	return fmt.Sprintf("With a Value target, every sync multiplies the ready pods by %s / %s. A total that stays above the target therefore compounds to the maximum of %d.", name, target, s.bounds.Max)
 }
 
 func (k *checker) checkTriggerSignal(s *scaler, i int) {
 	t, f := s.keda.Spec.Triggers[i], triggerOf(s.keda, i)
-	keys, _ := keysOf(t.Type)
+	kind, _ := keda.LookupType(t.Type)
 	modifiers := s.keda.Spec.Advanced.ScalingModifiers
 	merged := modifiers != nil && modifiers.Formula != ""
 	switch {
@@ -91,8 +100,8 @@ func (k *checker) checkTriggerSignal(s *scaler, i int) {
 	case merged || !s.moves():
 	case t.MetricType == "Value" && t.Type == "cron" && t.Metadata["desiredReplicas"] != "1":
 		k.report(totalNotAveraged, f.key("metricType"), fmt.Sprintf("With metricType Value, every sync in the window multiplies the ready pods by %s, so the count goes to the maximum of %d.", t.Metadata["desiredReplicas"], s.bounds.Max), "Remove metricType.", idOf(s.target))
-	case t.MetricType == "Value" && keys.backlog:
-		k.report(totalNotAveraged.As(finding.Warning), f.key("metricType"), compounding("the backlog", keys.target, s), "Remove metricType, for AverageValue.", idOf(s.target))
+	case t.MetricType == "Value" && kind.Queue:
+		k.report(totalNotAveraged.As(finding.Warning), f.key("metricType"), compounding("the backlog", kind.TargetKey, s), "Remove metricType, for AverageValue.", idOf(s.target))
 	case t.Type == "prometheus":
 		k.checkQuery(s, f.key("metadata", "query"), t)
 	}
@@ -109,6 +118,8 @@ func (k *checker) checkQuery(s *scaler, f field, t cluster.Trigger) {
 		report(kedaQuerySuspect, fmt.Sprintf("%s is a counter, which only grows, so the count climbs to the maximum of %d and stays there.", bareCounter.FindStringSubmatch(query)[2], s.bounds.Max), "Query its rate, as in sum(rate(NAME[2m])).")
 	case unsummed.MatchString(query):
 		report(kedaQuerySuspect, "The query can return several series, such as one for each pod, and KEDA fails on more than one.", "Sum it to one value, with no grouping by pod.")
+	case !averaged && summedRate.MatchString(query):
+		report(totalNotAveraged.As(finding.Warning), compounding("the query's total", t.Metadata["threshold"], s), "Remove metricType, and set threshold to what one pod handles.")
 	case averaged && overPodCount.MatchString(query):
 		report(kedaDividedTwice, "The query divides by the number of pods, and AverageValue does so again. "+formula+", which falls as pods are added, so the workload stays far too small.",
 			advise(s.Object, "Remove the division from the query, or set metricType: Value.", "Remove the division from the query."))

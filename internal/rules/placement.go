@@ -10,6 +10,7 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/spec"
 )
 
 var podMatchesNoPool = finding.Rule{
@@ -35,9 +36,9 @@ var vpaCeilingAboveNode = finding.Rule{
 
 var poolBlindToPods = finding.Rule{
 	ID: "pool-blind-to-pods", Family: room, Severity: finding.Warning,
-	Summary: "Scaled pods request nothing, so no node is added for them",
-	Why:     "Node autoscalers act on requests and never on usage. Pods without requests always seem to fit, so they pile onto the nodes that exist.",
-	Fix:     "Set CPU and memory requests.",
+	Summary: "The node autoscaler adds no node for the scaled pods",
+	Why:     "Node autoscalers act on requests and never on usage. Pods without requests always seem to fit, so they pile onto the nodes that exist. The Cluster Autoscaler also passes over pods with a priority below -10.",
+	Fix:     "Set CPU and memory requests, and a priority of -10 or more.",
 }
 
 func (k *checker) checkPlacement() {
@@ -56,9 +57,27 @@ func (k *checker) checkPlacement() {
 			continue
 		}
 		k.checkFit(w)
-		if w.Scaled() && len(w.Pools) > 0 && w.Pod.Total() == (capacity.Resources{}) && !slices.ContainsFunc(w.ResourceMetrics(), func(m cluster.ResourceMetric) bool { return m.Utilization > 0 }) {
-			k.report(poolBlindToPods, resourcesOf(w, 0), fmt.Sprintf("Its pods request no CPU or memory, so up to %d of them crowd onto existing nodes and %s adds none.", w.ReplicaRange().Max, short(w.Pool().ID)), poolBlindToPods.Fix, append(withScalers(w), w.Pool().ID)...)
+		if w.Scaled() && len(w.Pools) > 0 {
+			k.checkNoticed(w, w.Pool())
 		}
+	}
+}
+
+// expendableBelow mirrors the Cluster Autoscaler's --expendable-pods-priority-cutoff.
+const expendableBelow = -10
+
+func (k *checker) checkNoticed(w *cluster.Workload, p *cluster.Pool) {
+	related := append(withScalers(w), p.ID)
+	// Under a utilisation target, the missing requests have a finding already.
+	divides := slices.ContainsFunc(w.ResourceMetrics(), func(m cluster.ResourceMetric) bool { return m.Utilization > 0 })
+	if w.Pod.Total() == (capacity.Resources{}) && !divides {
+		k.report(poolBlindToPods, resourcesOf(w, 0), fmt.Sprintf("Its pods request no CPU or memory, so up to %d of them crowd onto existing nodes and %s adds none.", w.ReplicaRange().Max, short(p.ID)),
+			"Set CPU and memory requests.", related...)
+	}
+	class := k.Lookup(finding.Object{Kind: "PriorityClass", Name: w.PriorityClass})
+	if class != nil && p.Autoscaler == spec.ClusterAutoscaler && number(at(class, "value").text()) < expendableBelow {
+		k.report(poolBlindToPods, podSpecOf(w).key("priorityClassName"), fmt.Sprintf("Its pods have the priority %s. The Cluster Autoscaler adds no node for a pod below %d, so they stay Pending.", at(class, "value").text(), expendableBelow),
+			fmt.Sprintf("Use a priority of %d or more.", expendableBelow), append(related, class.ID)...)
 	}
 }
 

@@ -78,7 +78,7 @@ func limitsOf(p *cluster.Pool) (field, string) {
 	var parts []string
 	for r := range capacity.NumResources {
 		if p.Limits[r].Set {
-			parts = append(parts, r.Round(p.Limits[r].Value)+choose(r == capacity.CPU, " CPU", " of memory"))
+			parts = append(parts, prose(r, p.Limits[r].Value)+choose(r == capacity.CPU, "", " of memory"))
 		}
 	}
 	if p.MaxNodes.Set {
@@ -177,7 +177,7 @@ func (k *checker) checkPoolPeak(p *cluster.Pool, workloads []*cluster.Workload) 
 		}
 		if f, limits := limitsOf(p); peak.Get(r) > offered && len(workloads) > 1 {
 			k.report(peaksDoNotAddUp, f, fmt.Sprintf("At their maximums its %s request %s of %s, and nodes within the limit of %s offer at most %s, so they cannot all peak at once.",
-				counted(len(workloads), "workload"), r.Round(peak.Get(r)), r, limits, r.Round(offered)), "Raise the limit if their peaks coincide.", ids...)
+				counted(len(workloads), "workload"), prose(r, peak.Get(r)), r, limits, prose(r, offered)), "Raise the limit if their peaks coincide.", ids...)
 			return
 		}
 	}

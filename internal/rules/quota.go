@@ -127,9 +127,9 @@ func amountOf(key capacity.QuotaKey, v int64) string {
 	case capacity.Pods:
 		return key.Format(v)
 	case capacity.RequestsCPU, capacity.LimitsCPU:
-		return capacity.CPU.Round(v)
+		return prose(capacity.CPU, v)
 	default:
-		return capacity.Memory.Round(v)
+		return prose(capacity.Memory, v)
 	}
 }
 

@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +27,13 @@ var onePodPerNode = finding.Rule{
 	Fix:     "Use a topology spread constraint or a preferred anti-affinity, or lower the maximum.",
 }
 
+var partitionsBelowMax = finding.Rule{
+	ID: "kafka-partitions-below-max", Family: room, Severity: finding.Warning,
+	Summary: "A Kafka topic has fewer partitions than the consumer's maximum",
+	Why:     "Each partition has one consumer, so KEDA caps a kafka trigger at the partition count. The partitions are read from a Strimzi KafkaTopic among the inputs.",
+	Fix:     "Add partitions, or lower the maximum.",
+}
+
 // usualZones is the number of zones in most cloud regions that clusters use.
 const usualZones = 3
 
@@ -33,6 +42,23 @@ func (k *checker) checkReplicaLimits() {
 		if k.steady(w) && w.Scaled() && w.ReplicaRange().Max > 1 {
 			k.checkVolumes(w)
 			k.checkExclusion(w)
+		}
+	}
+	topics := map[string]*cluster.Object{}
+	for _, o := range k.Others {
+		if o.ID.Kind == "KafkaTopic" {
+			topics[cmp.Or(specOf(o, "topicName").text(), o.ID.Name)] = o
+		}
+	}
+	for _, s := range k.ScaledObjects {
+		if k.faulty[s.ID] || len(s.Spec.Triggers) != 1 || s.Spec.MaxReplicaCount == nil || !strings.HasSuffix(s.Spec.Triggers[0].Type, "kafka") {
+			continue
+		}
+		if topic := topics[s.Spec.Triggers[0].Metadata["topic"]]; topic != nil {
+			if partitions := number(specOf(topic, "partitions").text()); partitions > 0 && partitions < float64(s.Bounds().Max) {
+				k.report(partitionsBelowMax, specOf(&s.Object, "maxReplicaCount"), fmt.Sprintf("%s has %g partitions, so no more than %g of the %d replicas ever consume.", short(topic.ID), partitions, partitions, s.Bounds().Max),
+					partitionsBelowMax.Fix, topic.ID, idOf(s.Target))
+			}
 		}
 	}
 }

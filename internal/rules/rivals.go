@@ -71,17 +71,20 @@ func (k *checker) reportRivals(a, b *scaler) {
 	if a.Generated() != b.Generated() && (a.Doc.Origin != nil || b.Doc.Origin != nil) {
 		return
 	}
-	k.faulty[a.ID], k.faulty[b.ID] = true, true
+	h, s := choose(a.keda == nil, a, b), choose(a.keda == nil, b, a)
+	adopts := h.keda == nil && s.keda != nil && s.keda.HPAName() == h.ID.Name
+	if k.faulty[h.ID] = true; adopts && h.Live {
+		// This is KEDA's own HPA, from a dump.
+		return
+	}
+	k.faulty[s.ID] = true
 	target, f := short(b.targetID()), specOf(b.Object, "scaleTargetRef")
 	if (a.keda == nil) == (b.keda == nil) {
 		k.report(twoHPAs, f, fmt.Sprintf("%s also scales %s, so %s.", short(a.ID), target, choose(b.keda == nil, "the controller stops both as ambiguous", "KEDA refuses the second")),
 			fmt.Sprintf("Move its %s into %s and delete it.", choose(b.keda == nil, "metrics", "triggers"), short(a.ID)), a.ID, idOf(b.target))
 		return
 	}
-	h, s := choose(a.keda == nil, a, b), choose(a.keda == nil, b, a)
-	switch adopts := s.keda.HPAName() == h.ID.Name; {
-	case adopts && h.Live:
-		k.faulty[s.ID] = false
+	switch {
 	case adopts && s.Annotations[transferAnnotation] == "true":
 		k.report(twoHPAs.As(finding.Warning), specOf(h.Object), fmt.Sprintf("%s takes over this HPA and replaces its spec, so each apply of this manifest fights KEDA.", short(s.ID)),
 			"Remove the HPA from the repository.", s.ID, idOf(b.target))

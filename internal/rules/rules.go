@@ -40,7 +40,7 @@ func Rules() []finding.Rule {
 
 		fixedSize, scalingDisabled, scalingTooSlow, scaleDownWindowShort, kedaPaused, kedaFallbackHarmful, kedaSettingIgnored,
 
-		targetMissing, targetWrongKind, targetNotScalable, targetNotTopmost, twoHPAs, twoVPAs, selectorsOverlap,
+		targetMissing, targetWrongKind, targetVersionStale, targetNotScalable, targetNotTopmost, twoHPAs, twoVPAs, selectorsOverlap,
 		replicasVsAutoscaler, replicasNull, cronHPAVsHPA, cronHPAVsGitOps, cronHPAReordersMetrics, ignoreRuleTooWide,
 		argoReplace, kedaBeforeWorkload, nodeGroupSizeDeclared,
 
@@ -54,7 +54,7 @@ func Rules() []finding.Rule {
 		kedaCronZeroWindow, kedaCronUnpaired, kedaCronFloorNotHeld, zeroByAccident, zeroNeverReached, zeroCannotWake,
 
 		podRefused, quotaBelowMax, podMatchesNoPool, podFitsNoNode, vpaCeilingAboveNode, poolLimitBelowMax,
-		peaksDoNotAddUp, poolNoLimits, poolBlindToPods, replicasShareVolume, onePodPerNode,
+		peaksDoNotAddUp, poolNoLimits, poolBlindToPods, replicasShareVolume, onePodPerNode, partitionsBelowMax,
 
 		pdbBlocksDrain, twoPDBs, pdbSelectsNothing, podBlocksScaleDown, poolNeverConsolidates, poolConsolidatesEarly,
 		poolBudgetGap, poolExpiresEarly,

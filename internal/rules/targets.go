@@ -13,8 +13,15 @@ import (
 var targetWrongKind = finding.Rule{
 	ID: "target-wrong-kind", Family: ownership, Severity: finding.Error,
 	Summary: "A reference has the wrong kind or API group",
-	Why:     "A target is found by group, kind and name, and the API server does not check that it exists. With the wrong kind or group the autoscaler is accepted and never acts. The version is not compared, so a stale one such as apps/v1beta1 still works and is a note.",
+	Why:     "A target is found by group, kind and name, and the API server does not check that it exists. With the wrong kind or group the autoscaler is accepted and never acts.",
 	Fix:     "Copy apiVersion and kind from the workload.",
+}
+
+var targetVersionStale = finding.Rule{
+	ID: "target-version-stale", Family: ownership, Severity: finding.Note,
+	Summary: "A reference names a version that is no longer served",
+	Why:     "Targets are found by group and kind, so apps/v1beta1 still works. It misleads readers and tools that look for removed versions.",
+	Fix:     "Write apps/v1.",
 }
 
 var targetNotScalable = finding.Rule{
@@ -104,7 +111,7 @@ func (k *checker) checkGroup(r reference) bool {
 	case want == "" || r.vertical() || cluster.Placeholder(r.APIVersion) || r.APIVersion == want:
 	case r.Group() == wantGroup:
 		if wantGroup == "apps" {
-			k.report(targetWrongKind.As(finding.Note), r.key("apiVersion"), fmt.Sprintf("%s is no longer served. The reference still works, since only its group is compared.", r.APIVersion), "Write apps/v1.", idOf(w))
+			k.report(targetVersionStale, r.key("apiVersion"), fmt.Sprintf("%s is not served. The reference still works, since only its group is compared.", r.APIVersion), "Write apps/v1.", idOf(w))
 		}
 	case w == nil && strings.Contains(r.Group(), "."):
 		// Another vendor's kind of the same name, such as OpenKruise's StatefulSet.

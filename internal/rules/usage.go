@@ -82,9 +82,9 @@ func (k *checker) upTolerance(b *autoscalingv2.HorizontalPodAutoscalerBehavior) 
 // String spells the target with its arithmetic.
 func (g gauge) String() string {
 	if g.Utilization == 0 {
-		return g.Resource.Round(g.target)
+		return prose(g.Resource, g.target)
 	}
-	return fmt.Sprintf("%d%% of the %s request", g.Utilization, g.Resource.Round(g.request))
+	return fmt.Sprintf("%d%% of %s", g.Utilization, prose(g.Resource, g.request))
 }
 
 // checkTarget reports the worst that is wrong with one target, and no more.
@@ -97,10 +97,10 @@ func (k *checker) checkTarget(s *scaler, m cluster.ResourceMetric) {
 	case k.checkReach(s, g), k.checkDilution(s, g):
 	case m.Resource == capacity.Memory:
 		k.report(noteIf(s.Generated(), memoryPinsMax), g.field, fmt.Sprintf("Memory seldom falls when pods are added. With a target of %s, pods that rest above %s go to the maximum of %d and stay there with no load.",
-			g, g.Resource.Round(g.trigger), s.bounds.Max), "Remove the memory target, or make sure that an idle pod stays well below it.", s.target.ID)
+			g, prose(g.Resource, g.trigger), s.bounds.Max), "Remove the memory target, or make sure that an idle pod stays well below it.", s.target.ID)
 	case g.trigger <= 15 || g.Utilization > 0 && (g.Utilization < 10 || g.limit.Set && g.limit.Value >= 20*g.trigger):
 		k.report(requestTooSmall, g.field, fmt.Sprintf("With a target of %s, pods are added once they use %s each%s, so a small burst sends the count to its maximum of %d.",
-			g, g.Resource.Round(g.trigger), choose(g.limit.Set, " against a limit of "+g.Resource.Round(g.limit.Value), ""), s.bounds.Max), requestTooSmall.Fix, s.target.ID)
+			g, prose(g.Resource, g.trigger), choose(g.limit.Set, " against a limit of "+prose(g.Resource, g.limit.Value), ""), s.bounds.Max), requestTooSmall.Fix, s.target.ID)
 	default:
 		k.checkStartup(s, g)
 	}
@@ -121,7 +121,7 @@ func (k *checker) checkReach(s *scaler, g gauge) bool {
 	}
 	k.report(errorIf(never && s.signals == 1, targetUnreachable), g.field,
 		fmt.Sprintf("With a %s target of %s and a tolerance of %g%%, pods are added only above %s each, and the limit is %s. They are %s %s.",
-			r, g, float64(int(k.upTolerance(s.behavior)*1000+0.5))/10, r.Round(g.trigger), r.Round(g.limit.Value), harm, choose(never, "and this metric never adds one", "almost before it adds one")),
+			r, g, float64(int(k.upTolerance(s.behavior)*1000+0.5))/10, prose(r, g.trigger), prose(r, g.limit.Value), harm, choose(never, "and this metric never adds one", "almost before it adds one")),
 		fmt.Sprintf("Lower the target to %s or less, or raise the limit.", better), w.ID)
 	return true
 }
@@ -135,12 +135,12 @@ func (k *checker) checkDilution(s *scaler, g gauge) bool {
 	name, own := w.Containers[main].Name, w.Pod.Containers[main]
 	request, limit := own.Requests[r].Value, own.Limits[r].Value
 	others := series(namesOf(w, slices.DeleteFunc(w.Running(), func(i int) bool { return i == main })), "and")
-	message := fmt.Sprintf("The pod's %s request of %s includes %s for %s. While that idles, ", r, r.Round(g.request), r.Round(g.request-request), others)
+	message := fmt.Sprintf("The pod's %s request of %s includes %s for %s. While that idles, ", r, prose(r, g.request), prose(r, g.request-request), others)
 	switch {
 	case request == g.request:
 		return false
 	case limit > 0 && limit <= g.trigger:
-		message += fmt.Sprintf("%s at its limit of %s reads as %d%%, which adds no pod against a target of %d%%.", name, r.Round(limit), int64(100*float64(limit)/float64(g.request)), g.Utilization)
+		message += fmt.Sprintf("%s at its limit of %s reads as %d%%, which adds no pod against a target of %d%%.", name, prose(r, limit), int64(100*float64(limit)/float64(g.request)), g.Utilization)
 	case request > 0 && g.target > request && g.Utilization <= 100:
 		message += fmt.Sprintf("%s must use %d%% of its own request to reach the target of %d%%.", name, int64(100*float64(g.target)/float64(request)), g.Utilization)
 	default:
@@ -165,7 +165,7 @@ func (k *checker) checkStartup(s *scaler, g gauge) {
 	limit := w.Pod.Containers[main].Limits[capacity.CPU].Value
 	if limit >= 1000 && limit >= 5*g.target || limit == 0 && runsJVM(containerOf(w, main)) {
 		k.report(startupSpike, g.field, fmt.Sprintf("Container %s has no readiness or start-up probe, so its start-up CPU counts as load. It may use %s against a target of %s, so a slow start can take each rollout to %d replicas.",
-			w.Containers[main].Name, choose(limit > 0, g.Resource.Round(limit), "any amount"), g.Resource.Round(g.target), s.bounds.Max),
+			w.Containers[main].Name, choose(limit > 0, prose(g.Resource, limit), "any amount"), prose(g.Resource, g.target), s.bounds.Max),
 			"Add a probe that passes after the warm-up, or set behavior.scaleUp.stabilizationWindowSeconds to outlast it.", w.ID)
 	}
 }

@@ -154,7 +154,8 @@ func (k *checker) checkUpdates(v *cluster.VPA) {
 func (k *checker) checkResizes(v *cluster.VPA) {
 	w := v.Target
 	if w.Pod.Requests.Any() || w.Pod.Limits.Any() {
-		if _, fits := k.Ceiling(w).Pod.Check(); !fits || slices.Contains(k.unbounded(w), true) {
+		ceiling := k.Ceiling(w)
+		if _, fits := ceiling.Pod.Check(); !fits || slices.Contains(ceiling.Unbounded[:], true) {
 			k.report(vpaPodLevelResources, specOf(&v.Object, "targetRef"), fmt.Sprintf("The pods of %s have pod-level resources, which the VPA leaves as they are. It can raise the containers past them, and such a pod is refused.", short(w.ID)), vpaPodLevelResources.Fix, w.ID)
 		}
 	}
@@ -179,9 +180,4 @@ func (k *checker) checkResizes(v *cluster.VPA) {
 		}
 		return
 	}
-}
-
-func (k *checker) unbounded(w *cluster.Workload) []bool {
-	ceiling := k.Ceiling(w)
-	return ceiling.Unbounded[:]
 }

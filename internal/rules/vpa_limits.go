@@ -104,15 +104,15 @@ func (k *checker) checkSizing(s sizing) {
 	ceiling, ceilingName := s.bound("max")
 	switch {
 	case s.wildcard && w.Sidecar(s.container) && s.request > 0 && s.least >= 4*s.request:
-		k.report(vpaFloorOnSidecar, floor, fmt.Sprintf("The minimum applies to each container, so it raises the %s request of sidecar %s from %s to %s in every pod.", r, s.name(), r.Round(s.request), r.Round(s.least)),
+		k.report(vpaFloorOnSidecar, floor, fmt.Sprintf("The minimum applies to each container, so it raises the %s request of sidecar %s from %s to %s in every pod.", r, s.name(), prose(r, s.request), prose(r, s.least)),
 			"Give "+s.name()+" a policy of its own.", w.ID)
 	case s.most > 0 && s.most < s.request:
-		k.report(noteIf(s.vpa.Generated(), vpaCeilingBelowRequest), ceiling, fmt.Sprintf("Container %s declares %s of %s, but the VPA cuts that to at most %s whatever it uses%s.", s.name(), r.Round(s.request), r, r.Round(s.most),
-			choose(s.limitAt(s.most) < s.limit, ", and its limit to "+r.Round(s.limitAt(s.most)), "")), fmt.Sprintf("Raise %s to at least %s, or lower the request.", ceilingName, r.Format(s.request)), w.ID)
+		k.report(noteIf(s.vpa.Generated(), vpaCeilingBelowRequest), ceiling, fmt.Sprintf("Container %s declares %s of %s, but the VPA cuts that to at most %s whatever it uses%s.", s.name(), prose(r, s.request), r, prose(r, s.most),
+			choose(s.limitAt(s.most) < s.limit, ", and its limit to "+prose(r, s.limitAt(s.most)), "")), fmt.Sprintf("Raise %s to at least %s, or lower the request.", ceilingName, r.Format(s.request)), w.ID)
 	case s.limit == 0:
 	case s.fixedLimit && (s.least > s.limit || r == capacity.Memory && (s.most > s.limit || s.request == s.limit)):
 		k.report(vpaCappedByLimit, s.policy.key("controlledValues"), fmt.Sprintf("Under RequestsOnly, container %s can never have more %s than its limit of %s%s. If it needs more, it is %s whatever the VPA recommends.",
-			s.name(), r, r.Round(s.limit), choose(s.most > s.limit, ", although "+ceilingName+" is "+r.Round(s.most), ""), choose(r == capacity.Memory, "OOM-killed", "throttled")), vpaCappedByLimit.Fix, w.ID)
+			s.name(), r, prose(r, s.limit), choose(s.most > s.limit, ", although "+ceilingName+" is "+prose(r, s.most), ""), choose(r == capacity.Memory, "OOM-killed", "throttled")), vpaCappedByLimit.Fix, w.ID)
 	case r == capacity.Memory && !s.fixedLimit:
 		k.checkMemoryLimit(s, floor, floorName)
 	}
@@ -123,15 +123,15 @@ func (k *checker) checkMemoryLimit(s sizing, floor field, floorName string) {
 	lowest, heap := s.limitAt(k.lowest(s)), fixedHeap(containerOf(w, s.container))
 	// Some shrinking is the point of a VPA; past a quarter it overrules whoever chose the limit.
 	if underHeap := lowest < heap && heap < s.limit; underHeap || lowest < s.limit/4*3 {
-		k.report(vpaShrinksLimit, floor, fmt.Sprintf("The memory limit of container %s follows its request, so it can fall from %s to %s. %s", s.name(), r.Round(s.limit), r.Round(lowest),
-			choose(underHeap, "That is below its fixed heap of "+r.Round(heap)+", so it is OOM-killed as the heap fills.", "A peak that the one-minute samples miss is then an OOM kill.")),
+		k.report(vpaShrinksLimit, floor, fmt.Sprintf("The memory limit of container %s follows its request, so it can fall from %s to %s. %s", s.name(), prose(r, s.limit), prose(r, lowest),
+			choose(underHeap, "That is below its fixed heap of "+prose(r, heap)+", so it is OOM-killed as the heap fills.", "A peak that the one-minute samples miss is then an OOM kill.")),
 			fmt.Sprintf("Raise %s towards %s, or set controlledValues: RequestsOnly.", floorName, r.Format(s.request)), w.ID)
 		return
 	}
 	// The recommender's own minimum may be what raises a small request.
 	if reach := max(s.most, k.lowest(s)); s.request > 0 && s.limit >= 8*s.request && reach >= 2*s.request && !s.vpa.Generated() {
 		k.report(vpaInflatesLimit, s.policy.key("controlledValues"), fmt.Sprintf("The memory limit of container %s stays %d times its request, so a request of %s brings a limit of %s in place of %s.",
-			s.name(), s.limit/s.request, r.Round(reach), r.Round(s.limitAt(reach)), r.Round(s.limit)), vpaInflatesLimit.Fix, w.ID)
+			s.name(), s.limit/s.request, prose(r, reach), prose(r, s.limitAt(reach)), prose(r, s.limit)), vpaInflatesLimit.Fix, w.ID)
 	}
 }
 
@@ -145,17 +145,17 @@ func (k *checker) checkLimitRange(s sizing, l *cluster.LimitRange) bool {
 	needed := (s.limit*1000 + ratio - 1) / max(ratio, 1)
 	switch {
 	case s.most > 0 && s.most < least:
-		k.report(vpaVsLimitRange, ceiling, fmt.Sprintf("%s is %s, below the minimum of %s in %s, so every pod that the VPA sizes is refused.", ceilingName, r.Round(s.most), r.Round(least), short(l.ID)),
+		k.report(vpaVsLimitRange, ceiling, fmt.Sprintf("%s is %s, below the minimum of %s in %s, so every pod that the VPA sizes is refused.", ceilingName, prose(r, s.most), prose(r, least), short(l.ID)),
 			fmt.Sprintf("Raise it to at least %s.", r.Format(least)), l.ID, w.ID)
 	case most > 0 && s.least > 0 && s.limitAt(s.least) > most:
 		k.report(vpaVsLimitRange, floor, fmt.Sprintf("At %s of %s, the limit of container %s becomes %s, above the maximum of %s in %s, so every pod that the VPA sizes is refused.",
-			floorName, r.Round(s.least), s.name(), r.Round(s.limitAt(s.least)), r.Round(most), short(l.ID)), "Lower it, or declare a limit closer to the request.", l.ID, w.ID)
+			floorName, prose(r, s.least), s.name(), prose(r, s.limitAt(s.least)), prose(r, most), short(l.ID)), "Lower it, or declare a limit closer to the request.", l.ID, w.ID)
 	case ratio > 0 && s.fixedLimit && k.lowest(s) < needed:
 		k.report(errorIf(s.most > 0 && s.most < needed, vpaVsLimitRangeRatio), floor, fmt.Sprintf("The %s request of container %s can fall to %s under a fixed limit of %s, and %s allows a ratio of %g. Below %s the VPA evicts pods whose replacements are refused.",
-			r, s.name(), r.Round(k.lowest(s)), r.Round(s.limit), short(l.ID), float64(ratio)/1000, r.Round(needed)), fmt.Sprintf("Raise %s to %s.", floorName, r.Format(needed)), l.ID, w.ID)
+			r, s.name(), prose(r, k.lowest(s)), prose(r, s.limit), short(l.ID), float64(ratio)/1000, prose(r, needed)), fmt.Sprintf("Raise %s to %s.", floorName, r.Format(needed)), l.ID, w.ID)
 	case most > 0 && s.limit == most && s.request < s.limit && (s.most == 0 || s.most > s.request):
 		k.report(vpaVsLimitRange.As(finding.Warning), s.policy, fmt.Sprintf("The %s limit of container %s is already the maximum of %s in %s, so the VPA can never raise its request above %s.",
-			r, s.name(), r.Round(most), short(l.ID), r.Round(s.request)), "Declare a limit closer to the request, or raise the LimitRange's max.", l.ID, w.ID)
+			r, s.name(), prose(r, most), short(l.ID), prose(r, s.request)), "Declare a limit closer to the request, or raise the LimitRange's max.", l.ID, w.ID)
 	default:
 		return false
 	}

@@ -2,8 +2,10 @@ package rules
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
+	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
 )
@@ -22,16 +24,10 @@ func advise(o *cluster.Object, manifest, intent string) string {
 }
 
 // short names an object in a sentence about its own namespace.
-func short(o finding.Object) string {
-	switch o.Kind {
-	case "HorizontalPodAutoscaler":
-		o.Kind = "HPA"
-	case "VerticalPodAutoscaler":
-		o.Kind = "VPA"
-	case "CronHorizontalPodAutoscaler":
-		o.Kind = "CronHPA"
-	}
-	return o.Kind + " " + o.Name
+func short(o finding.Object) string { return shortKind(o.Kind) + " " + o.Name }
+
+func shortKind(kind string) string {
+	return strings.NewReplacer("HorizontalPodAutoscaler", "HPA", "VerticalPodAutoscaler", "VPA").Replace(kind)
 }
 
 // series joins words as in "a, b and c", and counts those past the fourth.
@@ -48,6 +44,14 @@ func series(words []string, conjunction string) string {
 
 func counted[N int | int32 | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %s%s", n, noun, choose(n == 1, "", "s"))
+}
+
+// prose spells an amount for a sentence, where a bare "2" would not say of what.
+func prose(r capacity.Resource, v int64) string {
+	if r == capacity.CPU && v >= 1000 {
+		return strconv.FormatFloat(float64(v)/1000, 'f', -1, 64) + choose(v == 1000, " core", " cores")
+	}
+	return r.Round(v)
 }
 
 // span spells seconds for prose, rounded: "45 s", "10 min", "5.4 h".

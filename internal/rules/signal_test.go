@@ -1,0 +1,49 @@
+package rules_test
+
+func signalFaults() []fault {
+	capped := deployment("", app("requests: {cpu: 500m}, limits: {cpu: 500m}"))
+	meshed := func(annotations string) string {
+		return edit(web, "{labels: {app: web}}", "{labels: {app: web}, annotations: {"+annotations+"}}")
+	}
+	byContainer := hpaOn("", "{type: ContainerResource, containerResource: {name: cpu, container: app, target: {type: Utilization, averageUtilization: 70}}}")
+	withAgent := deployment("", app("requests: {cpu: 500m}, limits: {cpu: 500m}"), "{name: agent, resources: {requests: {cpu: 50m}}}")
+	behaving := func(behavior string) string { return hpaOn("behavior: {"+behavior+"}", utilization("cpu", 70)) }
+	requests := scaledObject(fromOne, query("sum(rate(http_requests_total[2m]))"))
+	queue := scaledObject(fromOne, queueTrigger)
+	return []fault{
+		{"hpa-no-requests", isError, all(web, hpa), "cpu: 500m, ", "", "so it never scales"},
+		{"hpa-no-requests", isError, all(web, hpaOn("", queueMetric, utilization("cpu", 70))), "cpu: 500m, ", "", "never removes one"},
+		{"hpa-no-requests", isError, all(web, scaledObject(fromOne, cpuTrigger)), "cpu: 500m", "cpu: 0", "ScaledObject web"},
+		{"hpa-no-requests", isError, all(placed("initContainers: [{name: proxy}]", usual), hpa), "name: proxy", "name: proxy, restartPolicy: Always", "Container proxy"},
+		{"injected-sidecar-no-request", isWarning, all(meshed("linkerd.io/inject: disabled"), hpa), "disabled", "enabled", "proxy-cpu-request"},
+		{"injected-sidecar-no-request", isWarning, all(meshed(`dapr.io/enabled: "false"`), hpa), "false", "true", "dapr.io/sidecar-cpu-request"},
+		{"injected-sidecar-no-request", isError, all(meshed(`sidecar.istio.io/inject: "true"`), hpa), `"true"`, `"true", sidecar.istio.io/proxyMemory: 64Mi`, "proxyCPU"},
+		{"metric-container-missing", isError, all(web, byContainer), "container: app", "container: ap", "Write app"},
+		{"sidecar-dilution", isWarning, all(withAgent, hpa), "cpu: 50m", "cpu: 500m", "reads as 50%"},
+		{"target-unreachable", isError, all(capped, hpa), "Utilization: 70", "Utilization: 95", "only above 522m"},
+		{"target-unreachable", isWarning, all(capped, hpa), "Utilization: 70", "Utilization: 90", "only above 495m"},
+		{"memory-hpa-pinned-at-max", isWarning, all(web, hpa), "name: cpu", "name: memory", "above 197Mi"},
+		{"request-too-small-pins-max", isWarning, all(web, hpa), "cpu: 500m", "cpu: 10m", "once they use 7m"},
+		{"startup-spike-runaway", isWarning, all(deployment("", app("requests: {cpu: 250m}, limits: {cpu: 2}")), hpa), "readinessProbe: {periodSeconds: 5}, ", "", "2 cores against a target of 175m"},
+		{"hpa-default-metric", isWarning, all(web, hpa), utilization("cpu", 70) + ",", "", "CPU at 80%"},
+		{"total-not-averaged", isWarning, all(web, hpaOn("", queueMetric)), "AverageValue, averageValue", "Value, value", "queue_depth / 30"},
+		{"total-not-averaged", isWarning, all(web, requests), "{type: prometheus", "{metricType: Value, type: prometheus", "total / 20"},
+		{"total-not-averaged", isError, all(web, scaledObject(fromOne, office)), "{type: cron", "{metricType: Value, type: cron", "by 5"},
+		{"keda-metric-divided-twice", isWarning, all(web, requests), "[2m]))", `[2m])) / count(up{app="web"})`, "does so again"},
+		{"keda-metric-divided-twice", isWarning, all(web, requests), "sum(", "avg(", "an average"},
+		{"keda-query-suspect", isWarning, all(web, requests), "rate(http_requests_total[2m])", "http_requests_total", "only grows"},
+		{"keda-query-suspect", isWarning, all(web, requests), "sum(", "sum by (pod) (", "several series"},
+		{"keda-metric-dropped", isError, all(web, scaledObject(fromOne+`, advanced: {scalingModifiers: {formula: jobs, target: "5"}}`, edit(queueTrigger, "{type", "{name: jobs, type"), cpuTrigger)),
+			`value: "70"`, `value: "70", containerName: app`, "out of the HPA"},
+
+		{"min-equals-max", isWarning, all(web, hpa), "maxReplicas: 10", "maxReplicas: 2", "both 2"},
+		{"scaling-disabled", isWarning, all(web, behaving("scaleDown: {selectPolicy: Max}")), "Max}", "Disabled}", "each peak stays"},
+		// One pod after the 300 s window, and seven more at 30 minutes each.
+		{"scaling-too-slow", isWarning, all(web, behaving("scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 60}]}")), "Seconds: 60", "Seconds: 1800", "takes 3.6 h"},
+		{"scaling-too-slow", isWarning, all(web, behaving("scaleUp: {stabilizationWindowSeconds: 60}")), "Seconds: 60", "Seconds: 1800", "from 2 to 4 replicas takes 30 min"},
+		{"flapping-on-blips", isWarning, all(web, behaving("scaleDown: {stabilizationWindowSeconds: 300}")), "Seconds: 300", "Seconds: 0", "from 10 to 2"},
+		{"keda-paused", isWarning, all(web, annotated(queue, `autoscaling.keda.sh/paused: "false"`)), "false", "true", "freezes"},
+		{"keda-fallback-ineffective", isWarning, all(web, scaledObject(fromOne+", fallback: {failureThreshold: 3, replicas: 6}", queueTrigger)), "replicas: 6", "replicas: 1", "down to 1"},
+		{"keda-setting-ignored", isWarning, all(web, scaledObject(fromZero+", cooldownPeriod: 900", queueTrigger)), fromZero, fromOne, "cooldownPeriod governs only"},
+	}
+}
