@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -10,16 +11,21 @@ import (
 // Nearest returns the candidate that a mistyped word most likely meant.
 func Nearest(word string, candidates []string) (string, bool) {
 	word = strings.ToLower(word)
-	// A third of the word may be wrong; two edits cover a swapped pair of letters.
+	// A third of the word may be wrong.
 	best, least := "", max(2, len(word)/3)+1
 	for _, c := range candidates {
 		d := levenshtein.Distance(word, strings.ToLower(c), nil)
+		if d == 2 && letters(word) == letters(strings.ToLower(c)) {
+			d = 1 // A swapped pair is one slip.
+		}
 		if d < least && d < len(word) {
 			best, least = c, d
 		}
 	}
 	return best, best != ""
 }
+
+func letters(word string) string { return string(slices.Sorted(slices.Values([]rune(word)))) }
 
 // Suggest asks whether the nearest candidate was meant, or else gives the fallback advice.
 func Suggest(word string, candidates []string, fallback string) string {

@@ -32,19 +32,17 @@ func suggestValue(f *schema.Field, text string) string {
 	if near, ok := finding.Nearest(text, f.Enum); ok {
 		return fmt.Sprintf("did you mean %q?", near)
 	}
-	if n, err := strconv.ParseFloat(text, 64); err == nil && f.Minimum != "" {
-		if least, _ := strconv.ParseFloat(f.Minimum, 64); n <= least {
-			return "raise it"
-		}
-		if most, err := strconv.ParseFloat(f.Maximum, 64); err == nil && n > most {
-			return "lower it to " + f.Maximum + " or less"
-		}
+	if f.Type == schema.Integer || f.Type == schema.Number {
+		return suggestNumber(f, text)
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil && f.Definition == "Duration" {
+		return "add its unit: s, m, h or d"
 	}
 	tight := strings.ReplaceAll(text, " ", "")
 	units := strings.NewReplacer("mib", "Mi", "gib", "Gi", "mb", "Mi", "gb", "Gi", "mi", "Mi", "gi", "Gi", "m", "Mi", "g", "Gi")
 	times := strings.NewReplacer("minutes", "m", "mins", "m", "min", "m", "seconds", "s", "sec", "s", "hours", "h", "hour", "h", "days", "d", "day", "d")
 	for _, guess := range []string{
-		tight, strings.ToLower(tight), strings.ReplaceAll(tight, ",", "."), tight + "%", tight + "s",
+		tight, strings.ToLower(tight), strings.ReplaceAll(tight, ",", "."), tight + "%",
 		times.Replace(strings.ToLower(tight)), units.Replace(strings.ToLower(tight)),
 		strings.ReplaceAll(strings.ToLower(tight), "_", "-"), strings.ReplaceAll(text, " ", "_"), capitalized(text),
 	} {
@@ -52,7 +50,24 @@ func suggestValue(f *schema.Field, text string) string {
 			return fmt.Sprintf("did you mean %q?", guess)
 		}
 	}
-	return "write such a value"
+	return "write it in that form"
+}
+
+func suggestNumber(f *schema.Field, text string) string {
+	n, err := strconv.ParseFloat(text, 64)
+	least, _ := strconv.ParseFloat(f.Minimum, 64)
+	most, unbounded := strconv.ParseFloat(f.Maximum, 64)
+	switch {
+	case err != nil:
+		return "write it in digits, with a decimal point if any and no unit"
+	case n == least:
+		return "raise it above " + f.Minimum
+	case n < least:
+		return "raise it to " + f.Minimum + " or more"
+	case unbounded == nil && n > most:
+		return "lower it to " + f.Maximum + " or less"
+	}
+	return "round it"
 }
 
 // capitalized spells america/new_york as America/New_York.

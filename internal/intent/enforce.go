@@ -73,9 +73,8 @@ func (p *policy) bind(w *spec.Workload, tree *value) (found []finding.Finding) {
 	for _, err := range cueerrors.Errors(bound.Validate(cue.Concrete(true))) {
 		breaches = append(breaches, breach{err.Path(), p.lineOf(err)})
 	}
-	if breaches == nil {
-		breaches = unmet(bound, tree, nil)
-	}
+	// One conflict hides what else is missing, so the policy alone is asked as well.
+	breaches = slices.Concat(breaches, unmet(bound, tree, nil), unmet(p.value, tree, nil))
 	// A failed disjunction is one error for each branch, after a header that has no line.
 	slices.SortStableFunc(breaches, func(a, b breach) int {
 		if order := slices.Compare(a.path, b.path); order != 0 {
@@ -83,7 +82,11 @@ func (p *policy) bind(w *spec.Workload, tree *value) (found []finding.Finding) {
 		}
 		return b.line - a.line
 	})
-	for _, b := range slices.CompactFunc(breaches, func(a, b breach) bool { return slices.Equal(a.path, b.path) }) {
+	// A missing struct and the missing field within it are one breach.
+	for _, b := range slices.CompactFunc(breaches, func(a, b breach) bool {
+		n := min(len(a.path), len(b.path))
+		return n > 0 && slices.Equal(a.path[:n], b.path[:n])
+	}) {
 		found = append(found, p.report(w, tree, b))
 	}
 	return found
@@ -97,12 +100,12 @@ func unmet(bound cue.Value, v *value, path []string) (breaches []breach) {
 		}
 		return breaches
 	}
-	fields, err := bound.Fields()
+	fields, err := bound.Fields(cue.Optional(true))
 	for err == nil && fields.Next() {
 		name := fields.Selector().Unquoted()
-		if child := v.get(name); child == nil {
+		if child := v.get(name); child == nil && fields.FieldType().ConstraintType() != cue.OptionalConstraint {
 			breaches = append(breaches, breach{append(slices.Clip(path), name), fields.Value().Pos().Line()})
-		} else if child.items != nil {
+		} else if child.list() != nil {
 			breaches = append(breaches, unmet(fields.Value(), child, append(slices.Clip(path), name))...)
 		}
 	}

@@ -115,17 +115,21 @@ func (r *reader) checkPresence(v *value, path string) {
 // suggestField returns the sibling that an unknown key was meant to be, if any, and the advice.
 func suggestField(root, parent *schema.Field, key string) (meant, fix string) {
 	names := parent.Names()
-	if near, ok := finding.Nearest(key, names); ok {
+	near, ok := finding.Nearest(key, names)
+	// A field that exists elsewhere was misplaced, unless a sibling is only a letter away.
+	if home := locate(root, key); home != "" && (!ok || max(len(near)-len(key), len(key)-len(near)) > 1) {
+		if own, found := strings.CutSuffix(strings.ToLower(key), strings.ToLower(parent.Name)); found && parent.Lookup(own) != nil {
+			meant = own
+		}
+		return meant, "did you mean " + home + "?"
+	}
+	if ok {
 		return near, fmt.Sprintf("did you mean %q?", near)
 	}
-	lower := strings.ToLower(key)
 	for _, name := range names {
-		if strings.HasPrefix(lower, strings.ToLower(name)) || len(key) > 2 && strings.HasPrefix(strings.ToLower(name), lower) {
+		if short, long := strings.ToLower(key), strings.ToLower(name); len(key) > 2 && (strings.HasPrefix(long, short) || strings.HasPrefix(short, long)) {
 			return name, fmt.Sprintf("did you mean %q?", name)
 		}
-	}
-	if home := locate(root, key); home != "" {
-		return "", "did you mean " + home + "?"
 	}
 	return "", "the fields here are " + strings.Join(names, ", ")
 }
