@@ -12,6 +12,7 @@ import (
 	"github.com/towtank/towtank/internal/intent"
 	"github.com/towtank/towtank/internal/render"
 	"github.com/towtank/towtank/internal/source"
+	"github.com/towtank/towtank/internal/transition"
 )
 
 // Scope says what a run emits. Empty means all, unless the Platform is shared. It serves as a command-line flag.
@@ -107,7 +108,11 @@ func (r *Result) keepOwn() {
 	if doc := r.Intent.Platform.Doc; doc != nil {
 		own[doc.Object] = true
 	}
+	// These rules are about the run itself, whatever their object.
 	gates := map[string]bool{}
+	for _, rule := range transition.Rules() {
+		gates[rule.ID] = true
+	}
 	for _, f := range r.Refusals {
 		gates[f.Rule] = true
 	}
