@@ -3,14 +3,13 @@ package schedule
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/towtank/towtank/internal/window"
 )
 
 // Budget is the schedule and duration of a Karpenter disruption budget.
-type Budget struct{ Schedule, Duration, Reason string }
+type Budget struct{ Schedule, Duration string }
 
 // maxBudgets is the NodePool's limit of 50, less one for the budget that has no schedule.
 const maxBudgets = 49
@@ -19,7 +18,6 @@ const maxBudgets = 49
 // They only pause consolidation, so where cron cannot say the days, or there would be too many, they cover more.
 func Budgets(windows []Window) []Budget {
 	var pieces window.Pattern
-	var names []string
 	seen := map[window.Piece]bool{}
 	for _, w := range windows {
 		if len(w.Window.Dates()) == 0 {
@@ -30,33 +28,23 @@ func Budgets(windows []Window) []Budget {
 				seen[piece], pieces = true, append(pieces, piece)
 			}
 		}
-		names = append(names, w.Name)
 	}
-	reason := "pauses consolidation during " + some(names) + "; Karpenter reads times in UTC, so this covers every offset"
 	for _, widen := range []func(window.Piece) window.Piece{
 		func(p window.Piece) window.Piece { return p },
 		func(p window.Piece) window.Piece { return toHours(p, p.Days) },
 	} {
-		if budgets := toBudgets(pieces, widen, reason); len(budgets) <= maxBudgets {
+		if budgets := toBudgets(pieces, widen); len(budgets) <= maxBudgets {
 			return budgets
 		}
 	}
-	return toBudgets(pieces, func(p window.Piece) window.Piece { return toHours(p, window.EveryDay()) }, reason)
+	return toBudgets(pieces, func(p window.Piece) window.Piece { return toHours(p, window.EveryDay()) })
 }
 
 func toHours(p window.Piece, days window.Days) window.Piece {
 	return window.Piece{Days: days, From: p.From / 60 * 60, To: (p.To + 59) / 60 * 60}
 }
 
-func some(names []string) string {
-	slices.Sort(names)
-	if names = slices.Compact(names); len(names) > 3 {
-		return "the scheduled peaks"
-	}
-	return strings.Join(names, ", ")
-}
-
-func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece, reason string) []Budget {
+func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece) []Budget {
 	// Budgets may overlap, so weekly and dated windows stay apart and each kind can be said.
 	var weekly, dated window.Pattern
 	for _, piece := range pieces {
@@ -75,7 +63,7 @@ func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece, rea
 	for _, p := range []window.Pattern{weekly, dated} {
 		list, ok := runs(p)
 		if !ok {
-			return []Budget{{"0 0 * * *", "24h", reason}}
+			return []Budget{{"0 0 * * *", "24h"}}
 		}
 		for _, r := range list {
 			if wholeDates(r.first) != r.first {
@@ -93,7 +81,7 @@ func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece, rea
 	}
 	budgets := make([]Budget, len(hits))
 	for i, h := range hits {
-		budgets[i] = Budget{h.String(), hoursAndMinutes(h.minutes), reason}
+		budgets[i] = Budget{h.String(), hoursAndMinutes(h.minutes)}
 	}
 	return budgets
 }

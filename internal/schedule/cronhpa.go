@@ -69,7 +69,7 @@ func CronHPA(r Request, controller *time.Location, target Target) (CronHPAPlan, 
 	switch {
 	case !ok:
 		return CronHPAPlan{}, &Error{blamed, fmt.Sprintf("In %s, the controller's zone, %s needs a job for some weekdays except the 1st of a month, which CronHPA's cron cannot say.", controller, blamed),
-			"give weekly and dated windows separate hours, drop months or except, or use the keda backend"}
+			"give weekly and dated windows separate hours, drop months, drop any 1st from except, or use the keda backend"}
 	case len(lines) > maxJobs:
 		return CronHPAPlan{}, &Error{blamed, fmt.Sprintf("The windows need %d CronHPA jobs, and the most is %d.", len(lines), maxJobs), "use fewer windows or dates, or the keda backend"}
 	}
@@ -116,6 +116,7 @@ func (w Window) onController(controller *time.Location, n *notes) level {
 func jobs(lines []line, levels []level, base int) []Job {
 	list := make([]Job, len(lines))
 	counts := map[string]int{}
+	firstStarred := slices.IndexFunc(lines, func(l line) bool { return l.days.restrictsBoth() })
 	for i, l := range lines {
 		job := Job{Name: "base", TargetSize: base, Reason: fmt.Sprintf("Back to %d outside the windows.", base)}
 		if l.level < len(levels) {
@@ -124,7 +125,7 @@ func jobs(lines []line, levels []level, base int) []Job {
 		if i > 0 && lines[i-1].level == l.level {
 			job.Reason = ""
 		}
-		if l.days.restrictsBoth() {
+		if i == firstStarred {
 			job.Reason = strings.TrimSpace(job.Reason + " An item that starts with * makes both day fields count.")
 		}
 		counts[job.Name]++

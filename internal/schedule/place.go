@@ -77,8 +77,8 @@ func (w Window) acrossChanges(p window.Pattern, clock *time.Location, edgesMatte
 			exposed, days = onWeekday, "on "+c.weekday.String()+"s"
 		}
 		p = p.Add(exposed, start, last)
-		n.add(w, "accept it, or move the window's edges away from that hour", "Clocks in %s change at %s, so %s %s also holds from %s to %s.",
-			clock, clockTime(c.from), days, w.Name, clockTime(start), clockTime(last))
+		n.add(w, "accept it, or move the window's edges away from that hour", "Clocks in %s change at %s, so %s also holds from %s to %s %s.",
+			clock, clockTime(c.from), w.Name, clockTime(start), clockTime(last), days)
 	}
 	return p
 }

@@ -56,7 +56,7 @@ func parseCSV(text []byte) (*File, error) {
 // findSeparator takes the first separator under which the file is a table. The comma comes last, as it may be a decimal mark.
 func findSeparator(text []byte) (rune, layout, error) {
 	// Only the top is looked at, so a huge line costs nothing yet.
-	top := text[:min(len(text), 4<<20)]
+	top := text[:min(len(text), 1<<20)]
 	for _, named := range []bool{true, false} {
 		for _, separator := range "\t;|," {
 			head, _ := readRows(top, separator, headRows) // A wrong separator may break quoting; the full read reports a real fault.
