@@ -32,6 +32,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameTimeline(t *testing.T) {
 		"plain":       "100\n150\n300",
 		"comments":    "# Monday\n100\n\n150 # lunch\n\n300\n\n",
 		"Windows":     "\ufeff100\r\n150\r\n300\r\n",
+		"old Mac":     "100\r150\r300\r",
 		"UTF-16":      utf16,
 		"spreadsheet": "Load test;\n\"CPU %\";\n\"100\";\n;\n150.0 %;\n3e2;\n",
 	} {
@@ -51,6 +52,8 @@ func TestAnUnclearValueIsRefusedWithItsLine(t *testing.T) {
 		"time;cpu\n0;80": `load.txt:2: "0;80" is not one number`,
 		"NaN\n1":         `load.txt:1: "NaN" is not a number`,
 		"1\ntotal":       `load.txt:2: "total" is not a number`,
+		"1\n#DIV/0!\n2":  `load.txt:2: "#DIV/0!" is not a number`,
+		"about 200\n300": `load.txt:1: "about 200" could be a heading or a value`,
 		"-1":             "is negative",
 		"1e99":           "is too large",
 		"1e999999999":    "is not a number",

@@ -3,7 +3,6 @@
 package calc
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"regexp"
@@ -19,6 +18,9 @@ const (
 	formatVersion = 1
 	// maxValues is about two months of HPA syncs.
 	maxValues = 400_000
+	maxBytes  = 32 << 20
+	// padding is what editors and spreadsheets leave around a value.
+	padding = " \t\n\u00a0,;\""
 )
 
 // Value is a number as the user wrote it.
@@ -42,29 +44,40 @@ func Args(args []string) []Value {
 }
 
 var (
-	heading = regexp.MustCompile(`^\pL{2}`)
-	gap     = regexp.MustCompile(`(?i)^(nan|inf|null|none|na)$`)
+	heading      = regexp.MustCompile(`^\pL{2}`)
+	endsInNumber = regexp.MustCompile(`[\s:=,;]\d[\d.]*[%a-zA-Z]{0,2}$`)
+	// gap is a missing value or a spreadsheet's error. Passing over one would shift the later values in time.
+	gap = regexp.MustCompile(`^((?i:nan|inf|null|none|na)|#N/A|#[A-Z/0]+[!?])$`)
 	// number is a decimal with a short exponent at most, and then a unit.
 	number = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)[\s\x{a0}]*([%a-zA-Z]*)$`)
 )
 
 // Read returns a value for each line. It passes over blank lines, # comments, and headings above the first value.
 func Read(name string, r io.Reader) ([]Value, error) {
-	var values []Value
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	for n := 1; lines.Scan(); n++ {
-		text, _, _ := strings.Cut(lines.Text(), "#")
-		text = strings.Trim(text, " \t\u00a0,;\"")
-		if text == "" || len(values) == 0 && heading.MatchString(text) && !gap.MatchString(text) {
-			continue
-		}
-		if len(values) == maxValues {
-			return nil, fmt.Errorf("%s:%d: more than %d values; a Scenario takes longer series", name, n, maxValues)
-		}
-		values = append(values, Value{text, fmt.Sprint(name, ":", n)})
-	}
-	if err := lines.Err(); err != nil {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxBytes+1))
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	var values []Value
+	var lastHeading Value
+	n := 0
+	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
+		n++
+		if text = strings.Trim(text, padding); !gap.MatchString(text) {
+			text, _, _ = strings.Cut(text, "#")
+		}
+		switch v := (Value{Text: strings.Trim(text, padding)}); {
+		case len(values) == maxValues && v.Text != "" || len(data) > maxBytes:
+			return nil, fmt.Errorf("%s holds more than %d values or %d MiB; a Scenario takes longer series", name, maxValues, maxBytes>>20)
+		case v.Text == "":
+		case len(values) == 0 && heading.MatchString(v.Text) && !gap.MatchString(v.Text):
+			lastHeading = Value{v.Text, fmt.Sprint(name, ":", n)}
+		default:
+			values = append(values, Value{v.Text, fmt.Sprint(name, ":", n)})
+		}
+	}
+	if endsInNumber.MatchString(lastHeading.Text) {
+		return nil, lastHeading.errorf("could be a heading or a value; start the line with #, or leave only the number")
 	}
 	if len(values) == 0 {
 		return nil, fmt.Errorf("%s holds no values; write one on each line", name)
