@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/towtank/towtank/internal/sim/hpa"
+	"github.com/towtank/towtank/internal/source"
 )
 
 // The annotations in which autoscaling/v1 carries what it has no field for.
@@ -64,6 +65,10 @@ func (r *reader) readOldHPA() autoscalingv2.HorizontalPodAutoscalerSpec {
 func annotated[T any](r *reader, key string) (none T) {
 	text, present := r.meta.Annotations[key]
 	if !present {
+		return none
+	}
+	if source.HugeExponent(text) {
+		r.malformed("JSON with numbers of ordinary size", "", "metadata", "annotations", key)
 		return none
 	}
 	var value T

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/source"
 )
 
 // decidingKey matches the keys of a trigger's metadata that decide a count, as against those that say where to connect.
@@ -24,6 +25,8 @@ func (r *reader) readScaledObject() item {
 		for key, value := range t.Metadata {
 			if Placeholder(value) && decidingKey.MatchString(key) {
 				r.needText(join(path, "metadata", key)...)
+			} else if source.HugeExponent(value) && decidingKey.MatchString(key) {
+				r.malformed("a number of ordinary size", value, join(path, "metadata", key)...)
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -122,9 +123,11 @@ func (c *Cluster) annotatedAmounts(w *Workload, inherited map[string]string, cpu
 		if text == "" {
 			continue
 		}
-		if q, err := resource.ParseQuantity(text); err == nil && q.Sign() >= 0 {
-			amounts[r] = capacity.Of(capacity.Resource(r).Value(q))
-			continue
+		if !source.HugeExponent(text) {
+			if q, err := resource.ParseQuantity(text); err == nil && q.Sign() >= 0 {
+				amounts[r] = capacity.Of(capacity.Resource(r).Value(q))
+				continue
+			}
 		}
 		w.Unresolved = true
 		c.Gaps = append(c.Gaps, finding.Gap{Object: w.ID, Reason: fmt.Sprintf("the annotation %s is %.60q, which is not a quantity, so its proxy's size is not known", key, text)})

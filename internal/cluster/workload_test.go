@@ -22,6 +22,7 @@ func TestWebhooksInjectAsLabelsAndAnnotationsSay(t *testing.T) {
 		{"annotations: {linkerd.io/inject: enabled}", "annotations: {linkerd.io/inject: disabled}", "", ""},
 		{"annotations: {config.linkerd.io/proxy-cpu-limit: '1'}", "annotations: {linkerd.io/inject: enabled}", "", "linkerd-proxy 1000m and 0"},
 		{"", "annotations: {dapr.io/enabled: 'true', dapr.io/sidecar-cpu-request: 5m}", "", "daprd 5m and 0"},
+		{"", "annotations: {dapr.io/enabled: 'true', dapr.io/sidecar-cpu-request: '1e-999999999'}", "", "daprd 0m and 0"},
 		{"", "labels: {logs: ship}", "{name: logs, selector: {logs: ship}}", "logs 0m and 0"},
 		{"", "", "{name: logs, namespaces: [other]}", ""},
 	} {

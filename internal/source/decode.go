@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,7 +105,7 @@ func (d *decoder) decodeChild(step string, v value, to reflect.Value) bool {
 // fill sets to, or else returns what it takes.
 func (d *decoder) fill(v value, to reflect.Value) (want string) {
 	_, custom := to.Addr().Interface().(json.Unmarshaler)
-	if custom && hugeExponent(v.text()) {
+	if custom && HugeExponent(v.text()) {
 		return describe(to)
 	}
 	if numberKeys := to.Kind() == reflect.Map && to.Type().Key().Kind() != reflect.String; !custom && !numberKeys {
@@ -161,14 +162,11 @@ func (d *decoder) fillMapping(v value, to reflect.Value) (want string) {
 	return ""
 }
 
-// hugeExponent spots a quantity such as 1e999999999, which its parser would take minutes to expand.
-func hugeExponent(text string) bool {
-	at := strings.LastIndexAny(text, "eE")
-	if at < 0 {
-		return false
-	}
-	exponent, err := strconv.Atoi(text[at+1:])
-	return err == nil && max(exponent, -exponent) > 100
+var hugeExponent = regexp.MustCompile(`(^|[\s":])[-+]?[\d.]*[eE][-+]?0*[1-9]\d{2,}($|[\s",}])`)
+
+// HugeExponent reports whether text is, or is JSON that holds, a quantity such as 1e-999999999, which its parser would take minutes over.
+func HugeExponent(text string) bool {
+	return strings.ContainsAny(text, "eE") && hugeExponent.MatchString(text)
 }
 
 func describe(to reflect.Value) string {
