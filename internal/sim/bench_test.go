@@ -66,7 +66,7 @@ func BenchmarkOneHPA(b *testing.B) {
 }
 
 func BenchmarkFleet(b *testing.B) {
-	for _, size := range []struct{ workloads, days int }{{3, 7}, {30, 7}, {30, 70}, {300, 7}, {3000, 7}} {
+	for _, size := range []struct{ workloads, days int }{{3, 7}, {30, 7}, {30, 70}, {300, 7}, {100, 1}, {1000, 1}} {
 		b.Run(fmt.Sprintf("%dx%dd", size.workloads, size.days), func(b *testing.B) {
 			manifests, loads := services(size.workloads, true)
 			benchmarkRun(b, append(manifests, scenario(fmt.Sprintf("duration: %dd", size.days), "workloads: ["+strings.Join(loads, ", ")+"]"))...)

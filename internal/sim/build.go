@@ -59,6 +59,7 @@ func (r *run) buildWorkload(g *world, m *member) *workload {
 		},
 		admission: admission{limitRanges: m.Namespace.Ranges()},
 	}
+	w.readers, w.demands, w.cohorts = w.near.readers[:0], w.near.demands[:0], w.near.cohorts[:0]
 	w.lowest.replicas, w.highest.replicas = w.replicas, w.replicas
 	l := m.load
 	if l == nil {
@@ -84,6 +85,12 @@ func (r *run) buildWorkload(g *world, m *member) *workload {
 	}
 	for i := range w.signals {
 		w.follow(&w.signals[i].input)
+	}
+	if len(w.demands) == 1 && len(w.signals) == 0 {
+		for i := range w.near.frames {
+			w.near.frames[i].levels = w.near.levels[i : i+1]
+		}
+		w.history.frames = w.near.frames[:]
 	}
 	w.setNextSpike(0)
 	r.addHorizontal(w, r.scalingOf(m.Workload))

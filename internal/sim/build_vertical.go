@@ -30,7 +30,7 @@ func (r *run) addVertical(w *workload) {
 	v.Autoscaler = vpa.New(vpa.Config{
 		Spec: source.Decides(), Annotations: source.Annotations, Containers: names, LimitRanges: w.limitRanges, Start: r.start.Unix(),
 	}, r.cluster.VPASettings())
-	w.vertical, w.nextVPA, v.windows = v, 0, make([][]*vpa.Window, len(names))
+	w.vertical, w.nextVPA, v.windows = v, 0, make([]vpa.Windows, len(names))
 	if !r.invented {
 		r.warmStart(v, source, names)
 	}

@@ -23,7 +23,7 @@ type vertical struct {
 	stale    bool
 	restarts bool
 	// windows holds each container's memory window in those pods.
-	windows [][]*vpa.Window
+	windows []vpa.Windows
 	// summary is visible with like pods merged. It hides what the updater goes by if that remembers a kill or a resize.
 	summary   []vpa.Cohort
 	remembers bool
@@ -83,7 +83,7 @@ func (v *vertical) observe(now int64) {
 	}
 	for c := range v.containers {
 		if u, alike := v.usageOfAll(c, f, then); alike {
-			v.ObserveEach(now, u, v.windows[c])
+			v.ObserveEach(now, u, &v.windows[c])
 			continue
 		}
 		var like *pod
@@ -132,7 +132,7 @@ func (v *vertical) list() {
 	v.visible, v.pods, v.owners, v.stale = v.visible[:0], v.pods[:0], [2]int{w.replicas, 0}, false
 	v.summary, v.remembers = v.summary[:0], false
 	for c := range v.windows {
-		v.windows[c] = v.windows[c][:0]
+		v.windows[c].Reset()
 	}
 	twoOwners := w.outdated > 0 && !w.ordinal
 	if twoOwners {
@@ -152,7 +152,7 @@ func (v *vertical) list() {
 		v.visible, v.pods = append(v.visible, c), append(v.pods, p)
 		v.summarize(c)
 		for i := range v.windows {
-			v.windows[i] = append(v.windows[i], &p.windows[i])
+			v.windows[i].Add(&p.windows[i])
 		}
 	}
 }

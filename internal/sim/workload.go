@@ -20,12 +20,20 @@ type workload struct {
 	// regroup is set when the cohorts no longer match the pods, and enlisted while it waits for admission.
 	regroup, enlisted bool
 
-	cohorts []cohort
-	usage
+	cohorts    []cohort
 	horizontal *horizontal
 	vertical   *vertical
 	schedules  *schedules
 	scaler     *scaler
+	usage
+	// near is the first storage of what every tick reads. In a large cluster, a tick costs what it fetches from memory.
+	near struct {
+		readers [2]reader
+		demands [1]demand
+		cohorts [2]cohort
+		frames  [4]frame
+		levels  [4]level
+	}
 	tally
 
 	source *cluster.Workload

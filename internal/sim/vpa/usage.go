@@ -1,6 +1,10 @@
 package vpa
 
-import "github.com/towtank/towtank/internal/capacity"
+import (
+	"math"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
 
 // cpuWeight is the nominal weight of a CPU sample; a memory peak weighs 1.
 const cpuWeight = 0.1
@@ -35,20 +39,33 @@ func (a *Autoscaler) Observe(now int64, u Usage) {
 	}
 }
 
+// Windows is the windows of one container in several pods.
+type Windows struct {
+	each []*Window
+	// No use up to peak changes any of them before until.
+	peak, until int64
+}
+
+// Reset empties the set.
+func (ws *Windows) Reset() { *ws = Windows{each: ws.each[:0]} }
+
+// Add puts a pod's window in the set.
+func (ws *Windows) Add(w *Window) { *ws = Windows{each: append(ws.each, w)} }
+
 // ObserveEach is Observe for pods that use the same but have a window each; it does not read Pods or Window.
-func (a *Autoscaler) ObserveEach(now int64, u Usage, windows []*Window) {
+func (a *Autoscaler) ObserveEach(now int64, u Usage, ws *Windows) {
 	k := &a.containers[u.Container]
-	if u.Pods = len(windows); u.Pods == 0 || k.off {
+	if u.Pods = len(ws.each); u.Pods == 0 || k.off {
 		return
 	}
 	t := a.start + now
-	a.count(k, t, &u)
-	for _, w := range windows {
-		if w.open && t < w.end && u.Use.Memory <= w.peak {
-			w.lastSample = max(w.lastSample, t)
-		} else {
-			k.observeMemory(t, u.Use.Memory, w, 1)
-		}
+	if a.count(k, t, &u); !k.controls[capacity.Memory] || ws.until != 0 && t < ws.until && u.Use.Memory <= ws.peak {
+		return
+	}
+	ws.peak, ws.until = math.MaxInt64, math.MaxInt64
+	for _, w := range ws.each {
+		k.observeMemory(t, u.Use.Memory, w, 1)
+		ws.peak, ws.until = min(ws.peak, w.peak), min(ws.until, w.end)
 	}
 }
 
