@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -115,6 +116,7 @@ func (r *run) addHorizontal(w *workload, s scaling) {
 		f.resource, f.isResource = m.Resource()
 		h.feeds = append(h.feeds, f)
 	}
+	h.longestWait = longestWait(s.spec.Behavior)
 	h.onlyCPU = len(h.feeds) == 1 && h.feeds[0].isResource && h.feeds[0].resource == capacity.CPU && h.feeds[0].Type == hpa.Utilization
 	if scalers := len(w.source.HPAs) + len(w.source.ScaledObjects); scalers > 2 || scalers == 2 && (s.keda == nil || len(w.source.HPAs) == 0) {
 		h.seen.Fault = hpa.AmbiguousSelector
@@ -123,6 +125,17 @@ func (r *run) addHorizontal(w *workload, s scaling) {
 		h.StartAtZero()
 	}
 	w.horizontal, w.nextSync = h, 0
+}
+
+func longestWait(b *autoscalingv2.HorizontalPodAutoscalerBehavior) int64 {
+	if b == nil || b.ScaleUp == nil {
+		return 0
+	}
+	var period int32
+	for _, p := range b.ScaleUp.Policies {
+		period = max(period, p.PeriodSeconds)
+	}
+	return int64(period) + int64(*cmp.Or(b.ScaleUp.StabilizationWindowSeconds, new(int32)))
 }
 
 // bindSignals returns the index of the signal that feeds each metric, or -1, and says which have none.

@@ -66,6 +66,10 @@ func (r *run) addSchedules(w *workload, promises []Promise) {
 	}
 	w.schedules, w.nextCron = s, 0
 	w.dips = &dips{promises: promises, revertedAt: longAgo, breaches: make([]breach, max(len(promises), 1))}
+	if w.dips.pause = climbingPause; w.horizontal != nil {
+		w.dips.pause += w.horizontal.longestWait
+	}
+	w.dips.climbUntil = w.dips.pause
 	if len(s.jobs) > 0 {
 		w.dips.tolerated = cronHPADip
 	}

@@ -9,8 +9,8 @@ import (
 const (
 	// cronHPADip is the longest dip, in seconds, that jobs repeating every minute can leave.
 	cronHPADip = 90
-	// openingGrace excuses a run that starts inside a window for the time that it takes to climb to the floor.
-	openingGrace = 15 * minute
+	// climbingPause is the longest pause in a climb, on top of what the HPA's own behavior imposes.
+	climbingPause = 5 * minute
 	// revertEcho is for how long after a reconcile a dip is put down to it.
 	revertEcho = 10 * minute
 )
@@ -23,7 +23,10 @@ type dips struct {
 	// tolerated is the longest dip that breaks no promise.
 	tolerated  int64
 	revertedAt int64
-	open       dip
+	// A run may start too late to reach a floor in time. That is excused up to climbUntil,
+	// which each rise moves on by pause, for as long as the count has only been rising.
+	climbUntil, pause int64
+	open              dip
 	// breaches has an entry for each promise, or a single one for the manifests' floors.
 	breaches []breach
 }
@@ -43,6 +46,15 @@ type breach struct {
 
 func (b *breach) happened() bool { return b.longest.to > 0 }
 
+// follow notes a change of the count.
+func (d *dips) follow(now int64, rises bool) {
+	if rises && now <= d.climbUntil {
+		d.climbUntil = now + d.pause
+	} else {
+		d.climbUntil = 0
+	}
+}
+
 // extendDip notes that the workload was below its floor up to now, and returns why.
 func (w *workload) extendDip(now int64) cause {
 	d := w.dips
@@ -52,7 +64,7 @@ func (w *workload) extendDip(now int64) cause {
 	o := &d.open
 	o.to, o.floor, o.fewest = now, max(o.floor, w.floor), min(o.fewest, w.replicas)
 	o.why = w.whyBelowFloor(o.from <= d.revertedAt+revertEcho)
-	if o.to-o.from <= d.tolerated || o.from == 0 && o.to <= openingGrace {
+	if o.to-o.from <= d.tolerated || o.to <= d.climbUntil && (o.from == 0 || w.scaleEvents.total > 0 && w.scaleEvents.first < o.from) {
 		return o.why
 	}
 	b := &d.breaches[d.binding]

@@ -18,6 +18,9 @@ type level struct {
 	own, shared [capacity.NumResources]float64
 }
 
+// each is what a ready pod that is past its start wants.
+func (l *level) each(r capacity.Resource) float64 { return l.own[r] + l.shared[r] }
+
 // history is a ring of the frames that metrics may still show, oldest first. Its length is a power of two.
 type history struct {
 	frames      []frame

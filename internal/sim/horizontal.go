@@ -24,9 +24,11 @@ type horizontal struct {
 	// onlyCPU is set if its one metric is a share of the CPU request.
 	onlyCPU bool
 	// current is the HPA's status.currentReplicas.
-	current  int
-	source   *cluster.Object
-	settings hpa.Settings
+	current int
+	// longestWait is the most that its scale-up window and policies can put between two rises.
+	longestWait int64
+	source      *cluster.Object
+	settings    hpa.Settings
 }
 
 // feed is where one metric of the HPA gets its value.
@@ -65,7 +67,7 @@ func (w *workload) sync(now int64) {
 // utilization returns the whole percentage that the HPA will find, if that is its only metric and every pod counts; otherwise -1.
 func (w *workload) utilization(now int64) int64 {
 	h := w.horizontal
-	if !h.onlyCPU || !w.settled || w.pending > 0 || now <= w.outageUntil {
+	if !h.onlyCPU || !w.alike || now <= w.outageUntil {
 		return -1
 	}
 	then := now - w.delay

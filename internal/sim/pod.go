@@ -139,6 +139,7 @@ func (w *workload) age(now int64) {
 		w.budgetsChanged()
 	}
 	w.regroup = false
+	w.summarize()
 	if w.rolling {
 		w.enlist()
 	}

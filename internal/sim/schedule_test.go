@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/towtank/towtank/internal/finding"
@@ -92,11 +93,18 @@ func TestACronTriggerClimbsWithinTheHPAsLimits(t *testing.T) {
 	p.wantFinding(floorMissed, "for 30s")
 }
 
-func TestARunThatStartsInsideAWindowMayClimb(t *testing.T) {
-	p := playWith(t, promised(t, "UTC"), deployment("web", oneCore), kedaOn("web", "minReplicaCount: 2, "+cronTrigger),
-		scenario(`start: "2026-01-05T02:00:00Z", duration: 1h`, web("")))
-	equal(t, "below floor", p.Workloads[0].BelowFloorSeconds, 30)
-	p.wantNoFindings()
+func TestARunThatStartsTooLateMayClimb(t *testing.T) {
+	// At one pod in ten minutes, the trigger has to open 70 minutes early.
+	slow := kedaOn("web", `minReplicaCount: 2, advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 600}]}}}}, `+
+		strings.Replace(cronTrigger, "0 1 *", "50 23 *", 1))
+	for start, below := range map[string]int64{"2026-01-04T23:00:00Z": 0, "2026-01-05T00:30:00Z": 40 * minute, "2026-01-05T01:00:00Z": 70 * minute} {
+		p := playWith(t, promised(t, "UTC"), deployment("web", oneCore), slow, scenario(`start: "`+start+`", duration: 4h`, web("")))
+		equal(t, "below floor from "+start, p.Workloads[0].BelowFloorSeconds, below)
+		p.wantNoFindings()
+	}
+	// A climb that stops short is not excused.
+	playWith(t, promised(t, "UTC"), deployment("web", oneCore), kedaOn("web", "maxReplicaCount: 9, "+cronTrigger),
+		scenario(`start: "2026-01-05T01:00:00Z", duration: 1h`, web(""))).wantFinding(floorMissed, "the maximum was 9")
 }
 
 func TestCronAndCPUGoToZeroHoweverBusy(t *testing.T) {

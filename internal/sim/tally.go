@@ -118,6 +118,9 @@ func (e *excess) sum() float64 {
 // countScale must come before spec.replicas changes.
 func (w *workload) countScale(to int) {
 	w.scaleEvents.add(w.now, 1)
+	if w.dips != nil {
+		w.dips.follow(w.now, to > w.replicas)
+	}
 	if to < w.lowest.replicas {
 		w.lowest = w.extremeAt(to)
 	}

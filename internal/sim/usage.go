@@ -13,7 +13,9 @@ type usage struct {
 	signals []signal
 	history history
 	// settled is set while no pod is young enough for its start to show in metrics.
-	settled      bool
+	settled bool
+	// alike is set if, besides, there are pods and all are ready, so that they differ only by size.
+	alike        bool
 	longestBurst int64
 	// demanded is the CPU that the ready pods would use; unserved and overRequest are parts of it.
 	demanded, unserved, overRequest float64
@@ -26,6 +28,8 @@ type demand struct {
 	// burst is added to the CPU of each pod for burstFor seconds after it starts.
 	burst    float64
 	burstFor int64
+	// tightest is the least that any pod allows the container.
+	tightest allowance
 	// cpuMax caps a container that has no CPU limit, unless it is zero.
 	cpuMax float64
 	// spike is the memory that the container reaches for an instant every spikeEvery seconds.
@@ -37,6 +41,29 @@ type demand struct {
 type allowance struct {
 	limit      [capacity.NumResources]float64
 	cpuRequest float64
+}
+
+// holds reports whether a ready pod that is past its start stays within the limits.
+func (a *allowance) holds(l *level) bool {
+	return l.each(capacity.CPU) <= a.limit[capacity.CPU] && l.each(capacity.Memory) <= a.limit[capacity.Memory]
+}
+
+// summarize notes what holds for all cohorts, so that most ticks need not visit them.
+func (w *workload) summarize() {
+	if w.alike = w.settled && w.pending == 0 && w.ready > 0; !w.alike {
+		return
+	}
+	for i := range w.demands {
+		d := &w.demands[i]
+		d.tightest = w.cohorts[0].size.containers[d.container]
+		for _, c := range w.cohorts[1:] {
+			other := &c.size.containers[d.container]
+			d.tightest.cpuRequest = min(d.tightest.cpuRequest, other.cpuRequest)
+			for r, limit := range other.limit {
+				d.tightest.limit[r] = min(d.tightest.limit[r], limit)
+			}
+		}
+	}
 }
 
 func (w *workload) allowances(pod capacity.Pod) []allowance {
@@ -106,6 +133,10 @@ func (w *workload) share(now int64) (overLimit bool) {
 		if w.ready == 0 {
 			all := d.total[capacity.CPU].value
 			w.demanded, w.unserved, w.overRequest = w.demanded+all, w.unserved+all, w.overRequest+all
+		}
+		if cpu := level.each(capacity.CPU); w.alike && cpu <= d.tightest.cpuRequest && d.tightest.holds(level) {
+			w.demanded += float64(cpu * float64(w.ready))
+			continue
 		}
 		for j := range w.cohorts {
 			c := &w.cohorts[j]
