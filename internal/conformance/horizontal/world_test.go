@@ -45,8 +45,8 @@ func newWorld(d dice, s hpa.Settings, ms []hpa.Metric, replicas int) *world {
 	return w
 }
 
-// advance moves the pods towards the replica count, not always promptly.
-func (w *world) advance(now int64, replicas int) (existing int) {
+// age lets pods start, flap, fail and go, and counts those that still belong to the workload.
+func (w *world) age(now int64) (existing int) {
 	w.groups = slices.DeleteFunc(w.groups, func(g group) bool {
 		return g.Count == 0 || (g.Terminating || g.Phase == hpa.Failed) && w.chance(60)
 	})
@@ -66,6 +66,12 @@ func (w *world) advance(now int64, replicas int) (existing int) {
 			existing += g.Count
 		}
 	}
+	return existing
+}
+
+// advance moves the pods towards the replica count, not always promptly, and returns status.replicas.
+func (w *world) advance(now int64, replicas int) int {
+	existing := w.age(now)
 	if w.chance(w.trouble) {
 		return existing
 	}
