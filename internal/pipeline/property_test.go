@@ -10,6 +10,7 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/pipeline"
 	"github.com/towtank/towtank/internal/render"
+	"github.com/towtank/towtank/internal/sim"
 )
 
 // dice draws valid intent, much of it unwise.
@@ -81,7 +82,7 @@ func TestValidIntentIsRefusedWithAReasonOrPassesCheck(t *testing.T) {
 				fail("refused without a place or a fix: %+v", f)
 			}
 			// The generator derives these, so only a fault of its own could raise them.
-			if f.Severity == finding.Error && (f.Moment != nil || f.Rule == "hpa-vpa-same-resource") {
+			if f.Severity == finding.Error && (f.Rule == "hpa-vpa-same-resource" || slices.ContainsFunc(sim.Rules(), func(r finding.Rule) bool { return r.ID == f.Rule })) {
 				fail("its own output is wrong: %+v", f)
 			}
 		}
