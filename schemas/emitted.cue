@@ -2,8 +2,8 @@ package schemas
 
 import (
 	"list"
-	"regexp"
 	"strconv"
+	"strings"
 )
 
 // The spec of each object that towtank writes, by kind. Each is checked
@@ -155,19 +155,13 @@ _weekday: (_field & {value: "[0-6]"}).pattern
 		controlledValues!: =~"^(RequestsAndLimits|RequestsOnly)$"
 		maxAllowed!: {for name in controlledResources {(name)!: _}}
 	}
-	if minAllowed != _|_ && maxAllowed != _|_ {
-		for name, low in minAllowed {
-			_ordered: (name): (_amount & {text: low}).value & <=(_amount & {text: maxAllowed[name]}).value
-		}
+	if minAllowed != _|_ for name, low in minAllowed {
+		// With its m and k respelt, a quantity is a CUE number.
+		let high = maxAllowed[name]
+		_ordered: (name): true & (strconv.ParseNumber(strings.Replace(strings.Replace(low, "m", "e-3", 1), "k", "K", 1)) <=
+			strconv.ParseNumber(strings.Replace(strings.Replace(high, "m", "e-3", 1), "k", "K", 1)))
 	}
 }
-
-_amount: {
-	text: string
-	let parts = regexp.FindSubmatch("^([0-9.]+)(.*)$", text)
-	value: strconv.ParseFloat(parts[1], 64) * _units[parts[2]]
-}
-_units: {"": 1, m: 0.001, k: 1K, M: 1M, G: 1G, T: 1T, Ki: 1Ki, Mi: 1Mi, Gi: 1Gi, Ti: 1Ti}
 
 #BudgetSpec: {
 	selector!: {

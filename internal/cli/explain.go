@@ -125,7 +125,7 @@ func explainWorkload(w io.Writer, model *pipeline.Model, key string) error {
 // explainDerived prints the values that were derived and not stated, with their reasons.
 func explainDerived(w io.Writer, model *pipeline.Model, cause finding.Position) error {
 	for _, o := range model.Objects {
-		if o.Cause != cause {
+		if o.Cause != cause || o.Reasons == nil {
 			continue
 		}
 		fmt.Fprintf(w, "\n%s, in %s\n", o.ID, o.Path)

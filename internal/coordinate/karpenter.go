@@ -2,7 +2,6 @@ package coordinate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,15 +13,13 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/schedule"
 	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/spec"
 )
 
-// mostBudgets is the NodePool CRD's bound on its list of budgets.
-const mostBudgets = 50
-
 // karpenter writes the NodePool. Its template depends on the Platform alone, since a change there replaces every node.
-func (p *Pool) karpenter(platform *spec.Platform, resolved *cluster.Pool, peaks []cluster.NodeBudget) (found []finding.Finding) {
+func (p *Pool) karpenter(platform *spec.Platform, resolved *cluster.Pool, peaks []schedule.Window) []finding.Finding {
 	in := p.Intent
 	p.NodePool = &Settings[cluster.NodePoolSpec]{Name: in.Name}
 	out, reasons := &p.NodePool.Spec, &p.NodePool.Reasons
@@ -67,19 +64,16 @@ func (p *Pool) karpenter(platform *spec.Platform, resolved *cluster.Pool, peaks 
 	}
 
 	// A list of budgets replaces Karpenter's default one, so that comes first.
-	budgets := append([]cluster.NodeBudget{{Nodes: "10%"}}, distinctBudgets(peaks)...)
-	if len(budgets) > mostBudgets {
-		found = append(found, scheduleInexact.At(resolved.ID, at("name"),
-			fmt.Sprintf("The scheduled peaks of this pool need %d disruption budgets and a NodePool takes %d, so only the longest are written: consolidation may evict pods in the others.", len(budgets), mostBudgets),
-			"let more workloads share the same windows, or split the pool"))
-		budgets = budgets[:mostBudgets]
+	budgets := []cluster.NodeBudget{{Nodes: "10%"}}
+	for _, b := range schedule.Budgets(peaks) {
+		budgets = append(budgets, cluster.NodeBudget{Nodes: "0", Reasons: []string{"Underutilized"}, Schedule: b.Schedule, Duration: b.Duration})
 	}
 	out.Disruption = &cluster.Disruption{ConsolidationPolicy: "WhenEmptyOrUnderutilized", ConsolidateAfter: GoDuration(p.Settle), Budgets: budgets}
 	reasons.add("disruption.consolidateAfter", "Outlasts the longest scale-down window of an HPA on this pool.")
 	if len(budgets) > 1 {
 		reasons.add("disruption.budgets.1", "No consolidation in scheduled peaks. These times are UTC and cover both clock offsets.")
 	}
-	return found
+	return nil
 }
 
 func nodeClass(name, cloud string) (cluster.NodeClassRef, bool) {
@@ -92,23 +86,6 @@ func nodeClass(name, cloud string) (cluster.NodeClassRef, bool) {
 		capacity.GCP:   {Group: "karpenter.k8s.gcp", Kind: "GCENodeClass", Name: name},
 	}[cloud]
 	return class, ok
-}
-
-// distinctBudgets keeps the longest budget of each schedule, longest first.
-func distinctBudgets(budgets []cluster.NodeBudget) []cluster.NodeBudget {
-	length := func(b cluster.NodeBudget) time.Duration {
-		d, _ := time.ParseDuration(b.Duration) // GoDuration wrote it.
-		return d
-	}
-	seen := map[string]bool{}
-	slices.SortFunc(budgets, func(a, b cluster.NodeBudget) int {
-		return cmp.Or(cmp.Compare(length(b), length(a)), cmp.Compare(a.Schedule, b.Schedule))
-	})
-	return slices.DeleteFunc(budgets, func(b cluster.NodeBudget) bool {
-		repeat := seen[b.Schedule]
-		seen[b.Schedule] = true
-		return repeat
-	})
 }
 
 // GoDuration spells seconds for the controllers, which know no days: 720h, 1h30m.

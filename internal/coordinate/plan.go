@@ -12,6 +12,7 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/schedule"
 	"github.com/towtank/towtank/internal/spec"
 	"github.com/towtank/towtank/internal/window"
 )
@@ -61,8 +62,8 @@ type Workload struct {
 	// divided marks the resources by whose requests a signal divides.
 	divided [capacity.NumResources]bool
 	bounds  []bound
-	// peaks holds when the floors are up, their lead included.
-	peaks []cluster.NodeBudget
+	// windows holds the floors with their leads.
+	windows []schedule.Window
 }
 
 // Field is one field of one object.

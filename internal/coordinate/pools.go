@@ -9,6 +9,7 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/schedule"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -31,10 +32,10 @@ func Pools(workloads []*Workload, c *cluster.Cluster) (pools []*Pool, found []fi
 		p.size(c, resolved)
 		p.settle(c, resolved)
 		if stated.Autoscaler == spec.Karpenter {
-			var peaks []cluster.NodeBudget
+			var peaks []schedule.Window
 			for _, t := range resolved.Workloads {
 				if w := planned[t.ID]; w != nil {
-					peaks = append(peaks, w.peaks...)
+					peaks = append(peaks, w.windows...)
 				}
 			}
 			found = append(found, p.karpenter(c.Platform, resolved, peaks)...)

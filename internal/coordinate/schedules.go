@@ -52,9 +52,7 @@ func (p *planner) schedules(w *Workload) {
 		w.report(rule, w.schedulePath(note.Window), note.Message, note.Fix)
 	}
 	raising := slices.DeleteFunc(request.Windows, func(s schedule.Window) bool { return s.Replicas <= request.Min })
-	for _, b := range schedule.Budgets(raising) {
-		w.peaks = append(w.peaks, cluster.NodeBudget{Nodes: "0", Reasons: []string{"Underutilized"}, Schedule: b.Schedule, Duration: b.Duration})
-	}
+	w.windows = raising
 }
 
 func (w *Workload) schedulePath(name string) []string {

@@ -17,7 +17,7 @@ var validSpecs = map[string]string{
 	"CronHorizontalPodAutoscaler": `{"scaleTargetRef":` + target +
 		`,"jobs":[{"name":"day","schedule":"0 * 8-17 * * 1-5","targetSize":8},{"name":"base","schedule":"0 * 0-7,18-23 * * *","targetSize":2}]}`,
 	"VerticalPodAutoscaler": `{"targetRef":` + target + `,"updatePolicy":{"updateMode":"Off"},"resourcePolicy":{"containerPolicies":[` +
-		`{"containerName":"app","controlledResources":["memory"],"controlledValues":"RequestsOnly","minAllowed":{"memory":"900Mi"},"maxAllowed":{"memory":"1Gi"}},` +
+		`{"containerName":"app","controlledResources":["memory"],"controlledValues":"RequestsOnly","minAllowed":{"cpu":"1500m","memory":"900Mi"},"maxAllowed":{"memory":"1Gi","cpu":"2"}},` +
 		`{"containerName":"*","mode":"Off","controlledResources":["memory"]}]}}`,
 	"ScaledObject": `{"scaleTargetRef":` + target + `,"minReplicaCount":1,"maxReplicaCount":9,"advanced":{"horizontalPodAutoscalerConfig":{"behavior":` + behavior +
 		`}},"triggers":[{"type":"cron","metadata":{"start":"0 8 * * *","end":"0 18 * * *","timezone":"UTC","desiredReplicas":"5"}}]}`,
@@ -40,8 +40,10 @@ func TestEmittedSchemasRefuseWhatTheAPIServerLetsThrough(t *testing.T) {
 		{"CronHorizontalPodAutoscaler", `"targetSize":8`, `"targetSize":-1`},
 		{"CronHorizontalPodAutoscaler", `"base"`, `"day"`},
 		{"VerticalPodAutoscaler", `900Mi`, `1025Mi`},
+		{"VerticalPodAutoscaler", `900Mi`, `1073742k`},
+		{"VerticalPodAutoscaler", `"cpu":"1500m"`, `"cpu":"2001m"`},
 		{"VerticalPodAutoscaler", `"updateMode":"Off"`, `"updateMode":false`},
-		{"VerticalPodAutoscaler", `"maxAllowed":{"memory"`, `"maxAllowed":{"cpu"`},
+		{"VerticalPodAutoscaler", `"maxAllowed":{"memory":"1Gi",`, `"maxAllowed":{`},
 		{"HorizontalPodAutoscaler", `"minReplicas":2`, `"minReplicas":10`},
 		{"HorizontalPodAutoscaler", `"type":"Utilization"`, `"type":"AverageValue"`},
 		{"HorizontalPodAutoscaler", `"minReplicas"`, `"minreplicas"`},
