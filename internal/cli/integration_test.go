@@ -1,0 +1,7 @@
+//go:build integration
+
+package cli_test
+
+import "testing"
+
+func TestScriptsWithSharedInputsAndRealPrograms(t *testing.T) { runScripts(t, "testdata/integration") }
