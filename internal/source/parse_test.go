@@ -142,6 +142,8 @@ func TestBadTextNamesItsCause(t *testing.T) {
 	}
 	for _, c := range []struct{ text, at, words string }{
 		{hpaText + "---\na:\n\tb: c\n", "in.yaml:15", "indented with a tab"},
+		{"a: b\nc:\u00a0d\ne: f\n", "in.yaml:2", "no-break space"},
+		{"```yaml\na: b\n```\n", "in.yaml:1", "code fence"},
 		{"a: b\nc: caf\xe9\n", "in.yaml:2", "not UTF-8"},
 		{"a: b\n{{- if .Values.on }}\nc: d\n", "in.yaml:2", "template"},
 		{"a: b\n<<<<<<< HEAD\nc: d\n", "in.yaml:2", "merge conflict"},

@@ -14,7 +14,8 @@ var (
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)'`)
 	templateMark  = regexp.MustCompile(`\{\{|\{%|%\{|<%`)
 	tabIndent     = regexp.MustCompile(`(?m)^ *\t\s*[^\s#]`)
-	spaceIndent   = regexp.MustCompile(`(?m)^ *\x{A0}`)
+	noBreakSpace  = regexp.MustCompile(`(?m)^ *(-|(- )?[\w./-]+:)?\x{A0}`)
+	codeFence     = regexp.MustCompile("(?m)^```")
 	conflictMark  = regexp.MustCompile(`(?m)^<<<<<<< `)
 )
 
@@ -43,8 +44,10 @@ func (c chunk) explain(name string, err error) parsed {
 		p.Message, p.Fix = "the file holds an unresolved merge conflict", "resolve it"
 	case (strings.Contains(cause, "tab") || strings.Contains(cause, "cannot start")) && found(tabIndent):
 		p.Message, p.Fix = "the line is indented with a tab, which YAML forbids", "indent with spaces"
-	case found(spaceIndent):
-		p.Message, p.Fix = "the line is indented with a no-break space, as pasted text often is", "indent with plain spaces"
+	case found(noBreakSpace):
+		p.Message, p.Fix = "the line has a no-break space, as pasted text often does", "replace it with a plain space"
+	case found(codeFence):
+		p.Message, p.Fix = "the line is a Markdown code fence", "keep only the YAML between the fences"
 	case found(templateMark):
 		p.Message, p.Fix = "not valid YAML, and it looks like a template", "render it first, as in `helm template . | towtank check -`"
 	default:
