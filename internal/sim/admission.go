@@ -19,6 +19,8 @@ type admission struct {
 	// refusal is why the last pod could not be created, until one can.
 	refusal refusal
 	draft   []capacity.Container
+	// made counts the pods so far.
+	made int
 }
 
 // quota is a ResourceQuota and what it has handed out.
@@ -131,6 +133,9 @@ func (w *workload) create(n int) {
 // add makes a pending pod.
 func (w *workload) add(s *size) *pod {
 	w.touch()
+	if w.made++; w.invented && w.made > maxProbedPods {
+		w.overflow(w, w.made)
+	}
 	p := &pod{
 		Pod:   fleet.Pod{Requests: s.total, Class: w.class, Created: w.now},
 		state: state{s, s, life{never, never, never, never}}, revision: w.revision,

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/cluster"
 )
 
 // assumptions lists what the run took for granted, leaving out whatever played no part in it.
@@ -51,6 +52,15 @@ func (r *run) assumptions() []string {
 	}
 	if len(r.pools) > 0 && len(r.members) < len(r.cluster.Workloads) {
 		say("DaemonSets take their room on every node; Jobs, CronJobs and bare Pods take none.")
+	}
+	about("No DaemonSet, Job or bare Pod counts against the quota of %s.", func(w *workload) bool {
+		return slices.ContainsFunc(w.quotas, func(q *quota) bool {
+			return slices.ContainsFunc(q.Workloads, func(other *cluster.Workload) bool { return !other.Scalable() })
+		})
+	})
+	if !slices.ContainsFunc(r.events, func(e event) bool { return e.kind == reconcile }) {
+		about("The delivery tool leaves %s alone, although it would restore fields that are scaled; add a reconcile event to see the effect.",
+			func(w *workload) bool { return w.source.Scaled() && revertInterval(r.cluster, w.source) > 0 })
 	}
 	if slices.ContainsFunc(r.events, func(e event) bool { return e.kind == drainNode || e.kind == loseNode }) {
 		about("Each pod of %s has a node to itself when one is drained or lost.", func(w *workload) bool { return w.class == nil })

@@ -34,10 +34,14 @@ func (w *workload) evict(p *pod) bool {
 	if !w.evictable() && (p.ready <= w.now || len(w.budgets) > 1 || w.budgets[0].spare() < 0) {
 		return false
 	}
+	w.expel(p)
+	return true
+}
+
+func (w *workload) expel(p *pod) {
 	w.remove(p)
 	w.evictions.add(w.now, 1)
 	w.enlist()
-	return true
 }
 
 // budgetsChanged tells the node autoscalers which pods are protected. It must follow any change to the replicas or the ready pods.

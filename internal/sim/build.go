@@ -30,7 +30,9 @@ func (r *run) build(in *group) *world {
 			budgets[b].workloads, w.budgets = append(budgets[b].workloads, w), append(w.budgets, budgets[b])
 		}
 		if !m.anywhere {
-			w.class = g.nodes.classOf(w)
+			if w.class = g.nodes.classOf(w); m.PriorityClass != "" {
+				r.gap(m.ID, "pod priority is not modelled, so its simulated pods preempt no others")
+			}
 		}
 		w.template = w.sizeOf(m.Pod.Containers)
 		for first := w.admitted(); len(w.pods) < w.replicas; {

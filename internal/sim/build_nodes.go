@@ -14,14 +14,21 @@ import (
 	"github.com/towtank/towtank/internal/window"
 )
 
+const doNotDisrupt = "karpenter.sh/do-not-disrupt"
+
 func (r *run) buildNodes(g *world, in *group) *nodes {
 	n := &nodes{world: g, fleet: fleet.New(), nextBoot: never}
 	var nodePools []karpenter.NodePool
 	var nodeGroups []clusterautoscaler.Group
 	for _, source := range in.pools {
 		p := &pool{source: source, nodes: n, result: PoolResult{Name: source.ID.Name}, Pool: fleetPool(source)}
+		var annotations map[string]string
+		if p.grace = never; source.NodePool != nil {
+			template := &source.NodePool.Template
+			annotations, p.grace = template.Metadata.Annotations, karpenterDuration(template.Spec.TerminationGracePeriod, never)
+		}
 		for i := range source.Shapes {
-			p.Shapes = append(p.Shapes, n.shapeOf(&source.Shapes[i], p.Pool))
+			p.Shapes = append(p.Shapes, n.shapeOf(&source.Shapes[i], p.Pool, annotations))
 		}
 		n.pools, r.pools = append(n.pools, p), append(r.pools, p)
 		switch {
@@ -39,7 +46,7 @@ func (r *run) buildNodes(g *world, in *group) *nodes {
 			in = n.pools[i].Pool
 		}
 		if !node.Unschedulable {
-			n.fleet.Open(n.add(n.shapeOf(&node.Shape, in), 0))
+			n.fleet.Open(n.add(n.shapeOf(&node.Shape, in, node.Annotations), 0))
 		}
 	}
 	if nodePools != nil {
@@ -59,11 +66,12 @@ func fleetPool(p *cluster.Pool) *fleet.Pool {
 	return &fleet.Pool{Name: p.ID.Name, Limits: p.Limits, MinNodes: p.MinNodes, MaxNodes: p.MaxNodes, BootTime: p.BootTime}
 }
 
-func (n *nodes) shapeOf(s *cluster.Shape, in *fleet.Pool) *fleet.Shape {
+func (n *nodes) shapeOf(s *cluster.Shape, in *fleet.Pool, annotations map[string]string) *fleet.Shape {
 	n.shapes = append(n.shapes, s)
 	return &fleet.Shape{
 		Index: len(n.shapes) - 1, Name: s.Instance.Name, Pool: in, Node: s.Node, Overhead: s.Overhead,
 		Cost: s.Instance.Cost(), Price: s.Instance.Price,
+		Pinned: annotations[doNotDisrupt] == "true" || annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true",
 	}
 }
 
@@ -75,11 +83,14 @@ func nodePool(p *pool) karpenter.NodePool {
 	manifest := p.source.NodePool
 	if manifest == nil {
 		if stated := p.source.Stated; stated != nil {
-			out.ExpireAfter = karpenterDuration(stated.ExpireAfter, out.ExpireAfter)
+			out.ExpireAfter, out.Spot = karpenterDuration(stated.ExpireAfter, out.ExpireAfter), slices.Contains(stated.CapacityTypes, "spot")
 		}
 		return out
 	}
 	out.ExpireAfter = karpenterDuration(manifest.Template.Spec.ExpireAfter, out.ExpireAfter)
+	out.Spot = slices.ContainsFunc(manifest.Template.Spec.Requirements, func(r cluster.Requirement) bool {
+		return r.Key == cluster.CapacityTypeLabel && r.Operator == "In" && slices.Contains(r.Values, "spot")
+	})
 	if d := manifest.Disruption; d != nil {
 		out.Policy, out.ConsolidateAfter = karpenter.Policy(d.ConsolidationPolicy), karpenterDuration(d.ConsolidateAfter, 0)
 		if len(d.Budgets) > 0 {
@@ -128,7 +139,7 @@ func (n *nodes) classOf(w *workload) *fleet.Class {
 	safe := source.PodAnnotations["cluster-autoscaler.kubernetes.io/safe-to-evict"]
 	c := &fleet.Class{
 		Owner: w.index, Runs: make([]bool, len(n.shapes)),
-		DoNotDisrupt: source.PodAnnotations["karpenter.sh/do-not-disrupt"] == "true",
+		DoNotDisrupt: source.PodAnnotations[doNotDisrupt] == "true",
 		Unsafe:       safe == "false" || safe == "on-completion" || safe != "true" && source.LocalStorage,
 		System:       safe != "true" && source.ID.Namespace == "kube-system" && len(source.Budgets) == 0,
 	}

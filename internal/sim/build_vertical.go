@@ -14,6 +14,12 @@ func (r *run) addVertical(w *workload) {
 		return
 	}
 	source := w.source.VPAs[0]
+	if source.Doc.Has("spec", "startupBoost") {
+		r.gap(source.ID, "startupBoost is not modelled")
+	}
+	if custom := source.Spec.Recommenders; len(custom) > 0 && custom[0].Name != "default" {
+		r.gap(source.ID, "the recommender %s is simulated as the default one, with the Platform's flags", custom[0].Name)
+	}
 	v := &vertical{w: w, stale: true}
 	var names []string
 	for i, c := range w.source.Containers {

@@ -20,11 +20,15 @@ type drain struct {
 	node *fleet.Node
 	// next is the time of the next evictions.
 	next int64
+	// byKarpenter is set for a drain that waits for do-not-disrupt pods. At forced, whatever is left is deleted.
+	byKarpenter bool
+	forced      int64
 }
 
-func (n *nodes) drain(node *fleet.Node, from int64) {
+func (n *nodes) drain(node *fleet.Node, from int64) *drain {
 	n.fleet.Cordon(node)
-	n.drains = append(n.drains, drain{node, from})
+	n.drains = append(n.drains, drain{node: node, next: from, forced: never})
+	return &n.drains[len(n.drains)-1]
 }
 
 // runDrains evicts what budgets allow, deletes the nodes that are then empty, and returns when to try again.
@@ -32,7 +36,7 @@ func (n *nodes) runDrains(now int64) int64 {
 	next, kept := never, n.drains[:0]
 	for _, d := range n.drains {
 		if d.next <= now {
-			if n.evictFrom(d.node); len(d.node.Pods) == 0 {
+			if n.evictFrom(&d); len(d.node.Pods) == 0 {
 				n.retire(d.node)
 				continue
 			}
@@ -44,10 +48,17 @@ func (n *nodes) runDrains(now int64) int64 {
 	return next
 }
 
-func (n *nodes) evictFrom(node *fleet.Node) {
-	for i := len(node.Pods) - 1; i >= 0; i-- {
-		if w, p := n.ownerOf(node.Pods[i]); w.evict(p) && n.explain {
-			w.sayf(EventEviction, "The drain of %s evicted a pod", nodeName(node))
+func (n *nodes) evictFrom(d *drain) {
+	for i := len(d.node.Pods) - 1; i >= 0; i-- {
+		w, p := n.ownerOf(d.node.Pods[i])
+		switch {
+		case n.now >= d.forced:
+			if w.expel(p); n.explain {
+				w.sayf(EventEviction, "The drain of %s deleted a pod, since terminationGracePeriod has passed", nodeName(d.node))
+			}
+		case d.byKarpenter && p.Class.DoNotDisrupt:
+		case w.evict(p) && n.explain:
+			w.sayf(EventEviction, "The drain of %s evicted a pod", nodeName(d.node))
 		}
 	}
 }
@@ -111,7 +122,10 @@ func (n *nodes) disrupt(cmd karpenter.Command) {
 		from = replacement.ReadyAt
 	}
 	for _, node := range cmd.Nodes {
-		n.drain(node, from)
+		d := n.drain(node, from)
+		if d.byKarpenter = true; n.poolOf(node.Shape).grace != never {
+			d.forced = from + n.poolOf(node.Shape).grace
+		}
 	}
 	if !n.explain {
 		return

@@ -63,10 +63,10 @@ func (g *world) takeNode(kind eventKind, node *fleet.Node) {
 	case kind == loseNode:
 		g.nodes.lose(node)
 	default:
-		if g.nodes.drain(node, g.now); g.explain {
+		if g.explain {
 			g.nodes.sayOf(node, "The Scenario is draining %s with %s", nodeName(node), counted(len(node.Pods), "pod"))
 		}
-		g.nodes.evictFrom(node)
+		g.nodes.evictFrom(g.nodes.drain(node, g.now))
 	}
 }
 

@@ -39,6 +39,8 @@ type pool struct {
 	source *cluster.Pool
 	nodes  *nodes
 	result PoolResult
+	// grace is Karpenter's terminationGracePeriod, or never.
+	grace int64
 	// since is when its nodes last changed, and price what they have cost an hour since.
 	since       int64
 	price       float64

@@ -168,3 +168,18 @@ func TestWithoutPoolsEveryPodFindsRoomAndThatIsSaid(t *testing.T) {
 		t.Errorf("gaps are %+v", p.Gaps)
 	}
 }
+
+func TestDoNotDisruptDelaysExpiryUpToTheGracePeriod(t *testing.T) {
+	guarded := strings.Replace(deployment("web", oneCore), "template: {metadata: {", "template: {metadata: {annotations: {karpenter.sh/do-not-disrupt: 'true'}, ", 1)
+	for spec, want := range map[string]string{"expireAfter: 1h": "0:1", "expireAfter: 1h, terminationGracePeriod: 10m": "0:1 4200:0 4305:1"} {
+		pool := strings.Replace(nodePoolWith("weight: 1"), "requirements:", spec+", requirements:", 1)
+		play(t, poolOf("karpenter", box), pool, guarded, scenario("duration: 90m", web(""))).wantReady(want)
+	}
+}
+
+func TestSpotNodesAreRemovedButNotReplaced(t *testing.T) {
+	for bought, want := range map[string]string{"spot": "0:1", "on-demand": "0:1 315:2 405:1"} {
+		play(t, poolOf("karpenter", box+", {name: big, cpu: 16, memory: 64Gi, price: 2}", "capacityTypes: ["+bought+"]"),
+			deployment("web", oneCore), hpaOn("web", 2, 9, cpuTarget(50)), scenario("duration: 1h", web("", "replicas: 9"))).wantNodes(want)
+	}
+}

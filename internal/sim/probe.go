@@ -8,8 +8,11 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 )
 
-// maxProbedReplicas is the largest starting count that probes run with.
-const maxProbedReplicas = 2000
+// Probes run for workloads that start with up to maxProbedReplicas, and until they have made maxProbedPods.
+const (
+	maxProbedReplicas = 2000
+	maxProbedPods     = maxReplicas
+)
 
 // Probe tries each workload under invented load that is scaled from its own settings: a constant one,
 // a daily wave, a step, a rollout at the peak, a drain at the trough, a reconcile, and each schedule across
@@ -41,6 +44,9 @@ func Probe(ctx context.Context, c *cluster.Cluster, opts Options) ([]finding.Fin
 		return nil, nil, err
 	}
 	for _, s := range subjects {
+		if s.cutShort {
+			shared.gap(s.ID, "a probe was cut short, since it called for more than %d pods", maxProbedPods)
+		}
 		for _, v := range s.verdicts {
 			findings = append(findings, s.finding(v))
 		}
@@ -57,6 +63,7 @@ type subject struct {
 	charged  []capacity.Charge
 	covered  []int
 	verdicts []verdict
+	cutShort bool
 }
 
 // verdict is a finding that names no object, so that workloads with the same settings can share it.

@@ -21,6 +21,12 @@ func (s *subject) report(rule finding.Rule, b blame, fix, format string, args ..
 	return &s.verdicts[len(s.verdicts)-1]
 }
 
+// ranOut reports whether a trial ended early at a limit, and so shows nothing.
+func (s *subject) ranOut(t trial) bool {
+	s.cutShort = s.cutShort || t.problem != nil
+	return t.problem != nil
+}
+
 // coupled finds a request that the VPA changes and that the HPA divides by.
 func (s *subject) coupled() (container int, r capacity.Resource, found bool) {
 	v := s.VPA()
@@ -57,7 +63,7 @@ func (s *subject) probeConstant() {
 		}
 		drifting = len(requests) > 2 && t.scaleEvents.total > 1 && t.replicas != from
 	}
-	if len(requests) == 1 || t.replicas == from {
+	if s.ranOut(t) || len(requests) == 1 || t.replicas == from {
 		return
 	}
 	rule := drift
@@ -95,6 +101,11 @@ func (s *subject) probeDay() {
 		{at: reconcileAt, event: &event{kind: reconcile}, workloads: t.workloads},
 		{at: troughAt, event: &event{kind: drainNode}, workloads: t.workloads},
 	}
+	defer func(before int) {
+		if s.ranOut(t) {
+			s.verdicts = s.verdicts[:before]
+		}
+	}(len(s.verdicts))
 	t.advance(peakAt - 1)
 	peak := t.replicas
 	refused := s.judgeRefusal(t, fmt.Sprintf("At the peak of a daily wave that calls for %s", counted(peak, "replica")))
@@ -103,7 +114,7 @@ func (s *subject) probeDay() {
 	t.advance(reconcileAt - 1)
 	refused = refused || s.judgeRefusal(t, fmt.Sprintf("In a rollout at %s", counted(t.replicas, "replica")))
 	before, declared := t.replicas, restoresOf(s.cluster, s.Workload).Replicas
-	if t.advance(reconcileAt); declared >= 0 && declared < before && t.horizontal != nil && s.revertInterval() > 0 {
+	if t.advance(reconcileAt); declared >= 0 && declared < before && t.horizontal != nil && revertInterval(s.cluster, s.Workload) > 0 {
 		s.report(reconcileResets, blameReplicas, reconcileResets.Fix,
 			"A reconcile at a peak took it from %s to the declared %d, and the autoscaler had to climb back from there.", counted(before, "replica"), declared)
 	}

@@ -32,7 +32,7 @@ func probeEachOnce(ctx context.Context, subjects []*subject) error {
 		return nil
 	})
 	for i, s := range subjects {
-		s.verdicts = first[keys[i]].verdicts
+		s.verdicts, s.cutShort = first[keys[i]].verdicts, first[keys[i]].cutShort
 	}
 	return err
 }
@@ -47,7 +47,7 @@ func (s *subject) fingerprint() (key [sha256.Size]byte, err error) {
 		}
 	}
 	write(s.ID.Kind, s.Pod, s.Rollout, s.ReadyAfter, s.startingReplicas(), s.MainContainer(), s.Namespace.Ranges(), s.charged, s.covered)
-	write(restoresOf(s.cluster, s.Workload), s.revertInterval())
+	write(restoresOf(s.cluster, s.Workload), revertInterval(s.cluster, s.Workload), scaledObjectOf(s.Workload) != nil)
 	for _, c := range s.Containers {
 		write(c.Name, c.RestartOnResize)
 	}

@@ -15,15 +15,6 @@ const aroundChange = 2*day + 12*hour
 // slowestRamp is how long a KEDA cron trigger, which opens no earlier than written, may take to reach its count.
 const slowestRamp = 30 * minute
 
-// revertInterval returns how often the delivery tool restores a field that the workload's scalers write, or 0.
-func (s *subject) revertInterval() int64 {
-	revert, _ := s.cluster.Reverts(&s.Object, "/spec/replicas")
-	if revert.Interval == 0 && len(s.HPAs) > 0 {
-		revert, _ = s.cluster.Reverts(&s.HPAs[0].Object, "/spec/minReplicas")
-	}
-	return revert.Interval
-}
-
 // probeSchedules runs each schedule without load, when nothing else holds the count up, and reports the floors that it misses.
 func (s *subject) probeSchedules() {
 	zones := newRun(s.cluster, nil).zonesOf(s.Workload)
@@ -45,12 +36,14 @@ func (s *subject) probeSchedules() {
 		if len(s.promises) == 0 && !t.hasCronHPA() {
 			t.dips.tolerated = slowestRamp
 		}
-		if every := s.revertInterval(); every > 0 {
+		if every := revertInterval(s.cluster, s.Workload); every > 0 {
 			// A few seconds off the minute, a reconcile comes between the firings of a job.
 			t.agenda = []appointment{{at: 7, event: &event{kind: reconcile, every: max(every, 5*hour)}, workloads: t.workloads}}
 		}
 		t.advance(t.duration - 1)
-		t.accrue(t.duration)
+		if t.accrue(t.duration); s.ranOut(t) {
+			return
+		}
 		for i := range t.dips.breaches {
 			if b := &t.dips.breaches[i]; b.happened() && !reported[i] {
 				reported[i] = true

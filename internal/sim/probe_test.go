@@ -135,3 +135,13 @@ func TestACancelledRunStops(t *testing.T) {
 		t.Errorf("after %d rows: %v, %v, %v", rows, observed, plain, probed)
 	}
 }
+
+func TestAProbeThatWouldRunAwayIsListedAsNotChecked(t *testing.T) {
+	for _, size := range []string{"1500", "2000000"} {
+		jobs := `{name: up, schedule: "0/2 * * * * *", targetSize: ` + size + `}, {name: down, schedule: "1/2 * * * * *", targetSize: 1}`
+		findings, gaps, err := Probe(t.Context(), clustertest.Cluster(t, deployment("web", oneCore), cronOn("web", "Deployment", jobs)), Options{})
+		if err != nil || len(findings) > 0 || !strings.Contains(gaps[len(gaps)-1].Reason, "cut short") {
+			t.Errorf("with %s replicas: %v, %v, %v", size, findings, gaps, err)
+		}
+	}
+}

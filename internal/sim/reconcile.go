@@ -56,3 +56,12 @@ func restoresOf(c *cluster.Cluster, w *cluster.Workload) restores {
 	}
 	return r
 }
+
+// revertInterval returns how often the delivery tool restores a field that the workload's scalers write, or 0.
+func revertInterval(c *cluster.Cluster, w *cluster.Workload) int64 {
+	revert, _ := c.Reverts(&w.Object, "/spec/replicas")
+	if revert.Interval == 0 && len(w.HPAs) > 0 && len(w.HPAs[0].CronHPAs) > 0 {
+		revert, _ = c.Reverts(&w.HPAs[0].Object, "/spec/minReplicas")
+	}
+	return revert.Interval
+}

@@ -29,7 +29,7 @@ func (v *vertical) Resize(act vpa.Action) (done int, tooLarge bool) {
 	return 1, false
 }
 
-// mayResize holds a resize to the pod's QoS class and, in 1.33, to memory limits that fall only with a restart.
+// mayResize needs Kubernetes 1.33, in which a memory limit falls only with a restart, and an unchanged QoS class.
 func (w *workload) mayResize(from, to *size) bool {
 	for i, c := range to.containers {
 		lower := c.limit[capacity.Memory] < from.containers[i].limit[capacity.Memory]
@@ -37,7 +37,7 @@ func (w *workload) mayResize(from, to *size) bool {
 			return false
 		}
 	}
-	return from.pod.QoS() == to.pod.QoS()
+	return w.minor >= 33 && from.pod.QoS() == to.pod.QoS()
 }
 
 func outgrowsNode(p *pod, to *size) bool {

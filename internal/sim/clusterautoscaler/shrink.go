@@ -60,7 +60,7 @@ func (a *Autoscaler) findUnneeded(now int64) (removals, drains int) {
 			case (len(n.Pods) == 0) != empty || !n.Ready || !a.manages(n):
 			case n.Leaving:
 				removals, drains = min(removals+1, maxRemovals), drains+min(len(n.Pods), 1)
-			case a.underused(n):
+			case a.underused(n) && !n.Shape.Pinned:
 				a.consider(now, n)
 			}
 		}

@@ -74,6 +74,8 @@ type Shape struct {
 	Overhead capacity.Overhead
 	// Cost ranks shapes. Price is per hour, or zero if unknown.
 	Cost, Price float64
+	// Pinned marks nodes with an annotation that keeps their autoscaler from consolidating them.
+	Pinned bool
 }
 
 // Empty returns the room on a new node.

@@ -121,7 +121,7 @@ func (c *Controller) simulate(nodes []*fleet.Node) (replacement *fleet.Shape, ok
 		c.moving = append(c.moving, n.Pods)
 		c.trial.Exclude(n, true)
 	}
-	replacement, ok = c.rehouse(price)
+	replacement, ok = c.rehouse(price, c.poolOf(nodes[0]).Spot)
 	c.trial.Undo(0)
 	for _, n := range nodes {
 		c.trial.Exclude(n, false)
@@ -151,7 +151,7 @@ func (c *Controller) largestMoving() (largest *fleet.Pod) {
 	return largest
 }
 
-func (c *Controller) rehouse(price float64) (*fleet.Shape, bool) {
+func (c *Controller) rehouse(price float64, spot bool) (*fleet.Shape, bool) {
 	k := &c.replacement
 	k.pods = k.pods[:0]
 	for p := c.largestMoving(); p != nil; p = c.largestMoving() {
@@ -161,7 +161,7 @@ func (c *Controller) rehouse(price float64) (*fleet.Shape, bool) {
 			if !k.add(p) {
 				return nil, false
 			}
-		case !slices.ContainsFunc(c.pools, func(in *pool) bool { return k.open(p, in, in.Size, price) }):
+		case !slices.ContainsFunc(c.pools, func(in *pool) bool { return (!spot || !in.Spot) && k.open(p, in, in.Size, price) }):
 			return nil, false
 		}
 	}

@@ -114,7 +114,7 @@ func (c *Controller) survey(now int64) (expired, empty []*fleet.Node) {
 			expired = append(expired, n)
 		case quiet > now:
 			c.idleUntil = min(c.idleUntil, quiet)
-		case len(n.Pods) == 0:
+		case len(n.Pods) == 0 && !n.Shape.Pinned:
 			empty = append(empty, n)
 		}
 		c.idleUntil = min(c.idleUntil, expires)
@@ -161,6 +161,6 @@ func (c *Controller) validate(now int64, cmd Command) (Command, bool) {
 }
 
 func (p *pool) mayDisrupt(now int64, n *fleet.Node) bool {
-	return n.Ready && !n.Leaving && p.quietAt(n) <= now &&
+	return n.Ready && !n.Leaving && !n.Shape.Pinned && p.quietAt(n) <= now &&
 		!slices.ContainsFunc(n.Pods, func(p *fleet.Pod) bool { return p.Class.DoNotDisrupt || p.Class.Protected })
 }

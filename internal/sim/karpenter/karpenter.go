@@ -37,6 +37,8 @@ type NodePool struct {
 	Policy                        Policy
 	ConsolidateAfter, ExpireAfter int64
 	Budgets                       []Budget
+	// Spot is set where its nodes are spot capacity, which Karpenter replaces only with the SpotToSpotConsolidation gate.
+	Spot bool
 }
 
 // Budget limits how many of a pool's nodes are disrupted at once.
