@@ -123,7 +123,8 @@ func collectWaivers(c *cluster.Cluster, today time.Time) (map[finding.Object][]w
 	return waivers, faults
 }
 
-var expiry = regexp.MustCompile(`(?i)\(?\b(?:until|expires?):?\s*(\d+[-/.]\d+(?:[-/.]\d+)?)\)?`)
+// expiry also takes dates in other spellings, so that they are refused and not read as part of a reason that never ends.
+var expiry = regexp.MustCompile(`(?i)\(?\b(?:until|expires?)(?: on)?:?\s*(\d+[-/.]\d+(?:[-/.]\d+)?|(?:\d{1,2} )?\w+,? (?:\d{1,2},? )?\d{4}\b)\)?`)
 
 func parseWaiver(o *cluster.Object, rule string, today time.Time) waiver {
 	text := o.Annotations[waiverPrefix+rule]

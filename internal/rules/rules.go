@@ -110,6 +110,10 @@ func (k *checker) report(rule finding.Rule, f field, message, fix string, relate
 func (k *checker) refuse(rule finding.Rule, f field, message, fix string, related ...finding.Object) {
 	k.report(rule, f, message, fix, related...)
 	k.faulty[f.of.ID] = true
+	if rule.Severity != finding.Error {
+		// The run may pass, so say what it has left out.
+		k.skip(f.of, "the checks that depend on its "+rule.ID+" finding were left out")
+	}
 }
 
 func (k *checker) skip(o *cluster.Object, reason string) {
