@@ -59,7 +59,7 @@ func findingMarkdown(f finding.Finding) string {
 		text += " " + escapeMarkdown(name)
 	}
 	if f.File != "" {
-		text += " (" + escapeMarkdown(f.Position.String()) + ")"
+		text += " (" + escapeMarkdown(f.String()) + ")"
 	}
 	text += "<br>" + escapeMarkdown(f.Message)
 	if f.Fix != "" {

@@ -4,11 +4,11 @@ import "strings"
 
 func capacityFaults() []fault {
 	other := func(text string) string { return strings.ReplaceAll(text, "web", "billing") }
-	pinned, pool := placed(onPool, usual), nodePool("", roomy)
+	pinned, pool := placed(onPool), nodePool("", roomy)
 	annotatedPods := edit(web, "{labels: {app: web}}", "{labels: {app: web}, annotations: {note: a}}")
 	claim := object("v1", "PersistentVolumeClaim", "data", "accessModes: [ReadWriteMany]")
-	mounting := placed("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", usual)
-	apart := placed("affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}}", usual)
+	mounting := placed("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
+	apart := placed("affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}}")
 	agents := workload("DaemonSet", "agent", "", "containers: [{name: agent, resources: {requests: {cpu: 100m}}}]")
 	return []fault{
 		{"pod-refused", isError, all(web, hpa, limitRange("default: {cpu: 1}")), "default: {cpu: 1}", "default: {cpu: 400m}", "request 500m is above the limit 400m"},
@@ -31,7 +31,7 @@ func capacityFaults() []fault {
 		{"nodepool-limit-below-hpa-max", isError, all(nodeGroup, web, hpa), "nodes: 5", "nodes: 3", "at most 9 pods"},
 		{"nodepool-no-limits", isNote, all(web, hpa, pool), "limits: {cpu: 100}, ", "", "no limits"},
 		{"pool-blind-to-pods", isWarning, all(web, hpaOn("", queueMetric), pool), usual, "", "up to 10"},
-		{"pool-blind-to-pods", isWarning, all(nodeGroup, placed("priorityClassName: spare", usual), hpa, "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: spare}\nvalue: -10"), "-10", "-11", "priority -11"},
+		{"pool-blind-to-pods", isWarning, all(nodeGroup, placed("priorityClassName: spare"), hpa, "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: spare}\nvalue: -10"), "-10", "-11", "priority -11"},
 		{"replicas-share-volume", isWarning, all(mounting, hpa, claim), "ReadWriteMany", "ReadWriteOnce", "other nodes"},
 		{"replicas-share-volume", isError, all(mounting, hpa, claim), "ReadWriteMany", "ReadWriteOncePod", "only one ever starts"},
 		{"one-pod-per-node", isWarning, all(nodeGroup, apart, hpa), "app: db", "app: web", "at most 5 nodes"},
@@ -46,7 +46,7 @@ func capacityFaults() []fault {
 		{"pdb-selects-nothing", isWarning, all(budget("maxUnavailable: 1"), web, hpa), "app: web", "app: www", "Select app=web"},
 		{"pod-blocks-node-removal", isWarning, all(annotatedPods, hpa, pool), "note: a", `karpenter.sh/do-not-disrupt: "true"`, "up to 10 pods"},
 		{"pod-blocks-node-removal", isWarning, all(annotatedPods, hpa, pool), "note: a", `cluster-autoscaler.kubernetes.io/safe-to-evict: "false"`, "Karpenter ignores"},
-		{"pod-blocks-node-removal", isWarning, all(nodeGroup, placed("volumes: [{name: tmp, emptyDir: {medium: Memory}}]", usual), hpa), "medium: Memory", "", "safe-to-evict-local-volumes"},
+		{"pod-blocks-node-removal", isWarning, all(nodeGroup, placed("volumes: [{name: tmp, emptyDir: {medium: Memory}}]"), hpa), "medium: Memory", "", "safe-to-evict-local-volumes"},
 		{"nodepool-never-consolidates", isWarning, all(pool), "10m", "Never", "not even an empty node"},
 		{"nodepool-never-consolidates", isWarning, all(budgets(`{nodes: 10%}, {nodes: "0", schedule: "@daily", duration: 23h}`)), "23h", "24h", "at all times"},
 		{"nodepool-never-consolidates", isWarning, all(nodeGroup, agents), "100m", "1", "52% of the cpu"},

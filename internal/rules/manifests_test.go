@@ -23,8 +23,8 @@ func deployment(spec string, containers ...string) string {
 	return workload("Deployment", "web", spec, "containers: "+list(containers))
 }
 
-func placed(pod, resources string) string {
-	return workload("Deployment", "web", "", pod+", containers: ["+app(resources)+"]")
+func placed(pod string) string {
+	return workload("Deployment", "web", "", pod+", containers: ["+app(usual)+"]")
 }
 
 func list(items []string) string {
@@ -42,15 +42,13 @@ var (
 
 const toWeb = "{apiVersion: apps/v1, kind: Deployment, name: web}"
 
-func utilization(resource string, percent int) string {
-	return fmt.Sprintf("{type: Resource, resource: {name: %s, target: {type: Utilization, averageUtilization: %d}}}", resource, percent)
-}
+const cpuMetric = "{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}"
 
 func hpaOn(spec string, metrics ...string) string {
 	return object("autoscaling/v2", "HorizontalPodAutoscaler", "web", "scaleTargetRef: "+toWeb+", minReplicas: 2, maxReplicas: 10, metrics: "+list(metrics)+", "+spec)
 }
 
-var hpa = hpaOn("", utilization("cpu", 70))
+var hpa = hpaOn("", cpuMetric)
 
 const queueMetric = "{type: External, external: {metric: {name: queue_depth}, target: {type: AverageValue, averageValue: 30}}}"
 

@@ -105,7 +105,7 @@ func TestWhatWorksStaysQuiet(t *testing.T) {
 	for name, texts := range map[string][]string{
 		"a limit stands in for the request":        {deployment("", app("limits: {cpu: 1}")), hpa},
 		"a LimitRange supplies the request":        {deployment("", app("")), hpa, limitRange("defaultRequest: {cpu: 200m}")},
-		"an init container needs no request":       {placed("initContainers: [{name: migrate}]", usual), hpa},
+		"an init container needs no request":       {placed("initContainers: [{name: migrate}]"), hpa},
 		"a zero request passes beside another":     {deployment("", app(usual), "{name: agent, resources: {requests: {cpu: 0}}}"), hpa},
 		"a VPA that is Off only watches":           {web, hpa, vpa(`"Off"`)},
 		"a second VPA that is Off":                 {webPair, memoryVPA, edit(vpa(`"Off"`), "name: web,", "name: watcher,")},

@@ -7,14 +7,14 @@ func signalFaults() []fault {
 	}
 	byContainer := hpaOn("", "{type: ContainerResource, containerResource: {name: cpu, container: app, target: {type: Utilization, averageUtilization: 70}}}")
 	withAgent := deployment("", app("requests: {cpu: 500m}, limits: {cpu: 500m}"), "{name: agent, resources: {requests: {cpu: 50m}}}")
-	behaving := func(behavior string) string { return hpaOn("behavior: {"+behavior+"}", utilization("cpu", 70)) }
+	behaving := func(behavior string) string { return hpaOn("behavior: {"+behavior+"}", cpuMetric) }
 	requests := scaledObject(fromOne, query("sum(rate(http_requests_total[2m]))"))
 	queue := scaledObject(fromOne, queueTrigger)
 	return []fault{
 		{"hpa-no-requests", isError, all(web, hpa), "cpu: 500m, ", "", "so it never scales"},
-		{"hpa-no-requests", isError, all(web, hpaOn("", queueMetric, utilization("cpu", 70))), "cpu: 500m, ", "", "never removes one"},
+		{"hpa-no-requests", isError, all(web, hpaOn("", queueMetric, cpuMetric)), "cpu: 500m, ", "", "never removes one"},
 		{"hpa-no-requests", isError, all(web, scaledObject(fromOne, cpuTrigger)), "cpu: 500m", "cpu: 0", "ScaledObject web"},
-		{"hpa-no-requests", isError, all(placed("initContainers: [{name: proxy}]", usual), hpa), "name: proxy", "name: proxy, restartPolicy: Always", "Container proxy"},
+		{"hpa-no-requests", isError, all(placed("initContainers: [{name: proxy}]"), hpa), "name: proxy", "name: proxy, restartPolicy: Always", "Container proxy"},
 		{"injected-sidecar-no-request", isWarning, all(meshed("linkerd.io/inject: disabled"), hpa), "disabled", "enabled", "proxy-cpu-request"},
 		{"injected-sidecar-no-request", isWarning, all(meshed(`dapr.io/enabled: "false"`), hpa), "false", "true", "dapr.io/sidecar-cpu-request"},
 		{"injected-sidecar-no-request", isError, all(meshed(`sidecar.istio.io/inject: "true"`), hpa), `"true"`, `"true", sidecar.istio.io/proxyMemory: 64Mi`, "proxyCPU"},
@@ -25,7 +25,7 @@ func signalFaults() []fault {
 		{"memory-hpa-pinned-at-max", isWarning, all(web, hpa), "name: cpu", "name: memory", "above 197Mi"},
 		{"request-too-small-pins-max", isWarning, all(web, hpa), "cpu: 500m", "cpu: 10m", "once they use 7m"},
 		{"startup-spike-runaway", isWarning, all(deployment("", app("requests: {cpu: 250m}, limits: {cpu: 2}")), hpa), "readinessProbe: {periodSeconds: 5}, ", "", "2 cores against a target of 175m"},
-		{"hpa-default-metric", isWarning, all(web, hpa), utilization("cpu", 70) + ",", "", "CPU at 80%"},
+		{"hpa-default-metric", isWarning, all(web, hpa), cpuMetric + ",", "", "CPU at 80%"},
 		{"total-not-averaged", isWarning, all(web, hpaOn("", queueMetric)), "AverageValue, averageValue", "Value, value", "queue_depth / 30"},
 		{"total-not-averaged", isWarning, all(web, requests), "{type: prometheus", "{metricType: Value, type: prometheus", "total / 20"},
 		{"total-not-averaged", isError, all(web, scaledObject(fromOne, office)), "{type: cron", "{metricType: Value, type: cron", "by 5"},

@@ -3,7 +3,7 @@ package rules_test
 import "strings"
 
 func validityFaults() []fault {
-	behaving := hpaOn("behavior: {scaleDown: {stabilizationWindowSeconds: 300, policies: [{type: Pods, value: 4, periodSeconds: 60}]}}", utilization("cpu", 70))
+	behaving := hpaOn("behavior: {scaleDown: {stabilizationWindowSeconds: 300, policies: [{type: Pods, value: 4, periodSeconds: 60}]}}", cpuMetric)
 	queue := scaledObject(fromOne, queueTrigger)
 	formula := scaledObject(fromOne+`, advanced: {scalingModifiers: {formula: "max(jobs, 1) * 2", target: "5"}}`, edit(queueTrigger, "{type", "{name: jobs, type"))
 	pool := nodePool("expireAfter: 720h", roomy)

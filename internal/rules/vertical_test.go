@@ -10,7 +10,7 @@ func verticalFaults() []fault {
 	return []fault{
 		{"hpa-vpa-same-resource", isError, all(web, hpa, memoryVPA), "[memory]", "[cpu, memory]", "about 87% against the target of 70%"},
 		{"hpa-vpa-same-resource", isError, all(web, scaledObject(fromOne, cpuTrigger), vpa(`"Off"`)), `"Off"`, "Initial", `Add a container policy for "*"`},
-		{"hpa-vpa-same-resource", isError, all(withAgent, hpaOn("", queueMetric, utilization("cpu", 70)), flux("ignore: [{paths: [/spec/replicas]}]"), memoryVPA), "containerName: '*'", "containerName: app", "container agent"},
+		{"hpa-vpa-same-resource", isError, all(withAgent, hpaOn("", queueMetric, cpuMetric), flux("ignore: [{paths: [/spec/replicas]}]"), memoryVPA), "containerName: '*'", "containerName: app", "container agent"},
 		{"hpa-vpa-same-resource", isError, all(hpa, memoryVPA), "[memory]", "[cpu]", "the pods of Deployment web"},
 		{"vpa-container-unknown", isError, all(webPair, vpa("Recreate", memoryPolicy("app", ""))), "'app'", "'web'", "Write app"},
 		{"vpa-unlisted-container", isWarning, all(withAgent, memoryVPA), "'*'", "app", "container agent"},
