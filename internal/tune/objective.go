@@ -1,0 +1,135 @@
+package tune
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim"
+	"github.com/towtank/towtank/internal/spec"
+)
+
+// The result fields that the tuner treats by name.
+const (
+	coreHours   = "requestedCoreHours"
+	overRequest = "overRequestCPUPercent"
+	unserved    = "unservedCPUPercent"
+	maxBacklog  = "maxBacklog"
+	minReplicas = "minReplicas"
+	maxReplicas = "maxReplicas"
+	maxNodes    = "maxNodes"
+	lastCount   = "finalReplicas"
+)
+
+// headroom is the part of a limit on shortage that the fit may use; the rest is for load that it has not seen.
+const headroom = 0.8
+
+// Bound is one limit of an expectation.
+type Bound struct {
+	// Pool is empty for a bound on the workload.
+	Pool, Field string
+	Limit       float64
+	AtLeast     bool
+}
+
+// Figures holds the results of a run by their JSON names; a pool's are POOL/NAME.
+type Figures map[string]float64
+
+func (b Bound) key() string {
+	if b.Pool == "" {
+		return b.Field
+	}
+	return b.Pool + "/" + b.Field
+}
+
+// names reports whether a Scenario's NAMESPACE/NAME or NAME means this target.
+func names(ref string, target finding.Object) bool { return ref == target.Key() || ref == target.Name }
+
+// boundsOn returns what a Scenario expects of a workload, and of every pool.
+func boundsOn(s *spec.Scenario, target finding.Object) (own, pools []Bound) {
+	for _, e := range s.Spec.Expect {
+		var bounds []Bound
+		for side, limits := range []map[string]float64{e.AtMost, e.AtLeast} {
+			for _, field := range slices.Sorted(maps.Keys(limits)) {
+				bounds = append(bounds, Bound{Pool: e.Pool, Field: field, Limit: limits[field], AtLeast: side == 1})
+			}
+		}
+		if e.Pool != "" {
+			pools = append(pools, bounds...)
+		} else if names(e.Workload, target) {
+			own = append(own, bounds...)
+		}
+	}
+	return own, pools
+}
+
+func isShare(field string) bool { return strings.HasSuffix(field, "Percent") }
+
+// isShortage reports whether a figure grows as pods are taken away.
+func isShortage(field string) bool { return isShare(field) || field == maxBacklog }
+
+// accumulates reports whether a figure is a sum over time.
+func accumulates(field string) bool {
+	return !isShortage(field) && !slices.Contains([]string{minReplicas, maxReplicas, lastCount, maxNodes}, field)
+}
+
+// prorated returns the bound for a share of the run.
+func (b Bound) prorated(share float64) Bound {
+	if accumulates(b.Field) {
+		b.Limit = float64(b.Limit * share)
+	}
+	return b
+}
+
+// forFit returns the bounds that the earlier share of a run is held to.
+func forFit(bounds []Bound, share float64) (fit []Bound) {
+	for _, b := range bounds {
+		if share < 1 && (b.Field == lastCount || b.AtLeast && b.Field != minReplicas) {
+			continue // The rest of the run may yet meet it.
+		}
+		if b = b.prorated(share); share < 1 && isShortage(b.Field) {
+			b.Limit = float64(b.Limit * headroom)
+		}
+		fit = append(fit, b)
+	}
+	return fit
+}
+
+// miss is 0 where the bound holds, and otherwise grows with the logarithm of the distance.
+func (b Bound) miss(f Figures) float64 {
+	high, low := f[b.key()], b.Limit
+	if b.AtLeast {
+		high, low = low, high
+	}
+	switch {
+	case high <= low:
+		return 0
+	case low == 0:
+		return 1 + math.Log1p(high)
+	}
+	return math.Log(high / low)
+}
+
+func figuresOf(r *sim.Result, target finding.Object) Figures {
+	f := Figures{}
+	for _, w := range r.Workloads {
+		if w.Namespace != target.Namespace || w.Name != target.Name {
+			continue
+		}
+		f = Figures{
+			minReplicas: float64(w.MinReplicas), maxReplicas: float64(w.MaxReplicas), lastCount: float64(w.FinalReplicas),
+			"scaleEvents": float64(w.ScaleEvents), "oomKills": float64(w.OOMKills), "evictions": float64(w.Evictions),
+			"pendingPodSeconds": float64(w.PendingPodSeconds), "belowFloorSeconds": float64(w.BelowFloorSeconds),
+			unserved: w.UnservedCPUPercent, overRequest: w.OverRequestCPUPercent, coreHours: w.RequestedCoreHours,
+		}
+		if w.MaxBacklog != nil {
+			f[maxBacklog] = *w.MaxBacklog
+		}
+	}
+	for _, p := range r.Pools {
+		f[p.Name+"/"+maxNodes], f[p.Name+"/nodeHours"] = float64(p.MaxNodes), p.NodeHours
+	}
+	return f
+}
