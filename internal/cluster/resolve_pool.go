@@ -98,11 +98,7 @@ func (p *Pool) takeStated() {
 		p.labels.require(oneOf(corev1.LabelTopologyZone, s.Zones...))
 	}
 	if p.Autoscaler == spec.Karpenter {
-		bought := s.CapacityTypes
-		if len(bought) == 0 {
-			bought = []string{"on-demand"}
-		}
-		p.labels.require(oneOf(CapacityTypeLabel, bought...))
+		p.labels.require(oneOf(CapacityTypeLabel, s.Bought()...))
 	}
 }
 

@@ -163,6 +163,12 @@ func (e *entry) resolve(p *profiles) {
 	case e.object.Kind == "Platform":
 		e.checkPlatform(body)
 	}
+	// An overlay may have set the value, and only the document knows that patch's line.
+	for i, p := range e.problems {
+		if e.doc.Kustomization != "" {
+			e.problems[i].Position = e.doc.At(strings.FieldsFunc(p.Field, func(r rune) bool { return strings.ContainsRune(".[]", r) })...)
+		}
+	}
 }
 
 // distinct drops a document that repeats another, and refuses two that differ under one identity.
