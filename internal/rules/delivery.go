@@ -80,7 +80,7 @@ func (k *checker) checkDeclaredReplicas(w *cluster.Workload) {
 			"Remove spec.replicas, unless the workload is meant to be off.", related...)
 	case !reverts:
 		if !f.exists() {
-			k.checkReplace(&w.Object, "resets the count that "+short(writer)+" set to 1")
+			k.checkReplace(&w.Object, "resets the count to 1, whatever "+short(writer)+" has set")
 		}
 	case w.ReplicasNull:
 		k.report(errorIf(w.Labels[cluster.ManagedByLabel] == "Helm" || w.Labels["helm.sh/chart"] != "", replicasNull), f,

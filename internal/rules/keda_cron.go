@@ -70,7 +70,7 @@ func (k *checker) checkDesired(s *cluster.ScaledObject, f field, desired int32) 
 		k.report(kedaCronFloorNotHeld, f, fmt.Sprintf("The window asks for %d, and the minimum is already %d. A trigger cannot lower or cap the count, so this one does nothing.", desired, bounds.Min),
 			"Make the quiet period's count the minimum, and give the busy period a trigger with a higher one.", idOf(s.Target))
 	case enough < desired && len(s.Spec.Triggers) > 1:
-		k.report(kedaCronFloorNotHeld.As(finding.Note), f, fmt.Sprintf("Asking for %d is within the HPA's tolerance of %d replicas, so a workload of that size stays there.", desired, enough),
+		k.report(kedaCronFloorNotHeld.As(finding.Note), f, fmt.Sprintf("A request for %d is within the HPA's tolerance at %d replicas, so a workload of that size stays there.", desired, enough),
 			fmt.Sprintf("If %d must hold exactly, ask for %d.", desired, int64(desired)*11/10+1), idOf(s.Target))
 	}
 }

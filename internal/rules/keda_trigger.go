@@ -106,7 +106,9 @@ func (k *checker) checkKeys(s *cluster.ScaledObject, f field, t cluster.Trigger,
 	}
 	complete := len(meant) == 0
 	for _, key := range keys.required {
-		if t.Metadata[key] == "" && t.Metadata[key+"FromEnv"] == "" {
+		// A formula has its own target, and some releases then do without the trigger's.
+		spare := key == kind.TargetKey && s.Spec.Advanced.ScalingModifiers != nil
+		if t.Metadata[key] == "" && t.Metadata[key+"FromEnv"] == "" && !spare {
 			if complete = false; !meant[key] {
 				k.badTrigger(s, f, fmt.Sprintf("The %s trigger has no %s", t.Type, key), "Add it to the trigger's metadata.")
 			}
@@ -152,6 +154,6 @@ func (k *checker) checkCronTrigger(s *cluster.ScaledObject, f field, t cluster.T
 	case n == 0:
 		k.refuse(kedaCronZeroWindow, f.key("desiredReplicas"),
 			fmt.Sprintf("A cron trigger only sets a floor, so desiredReplicas 0 switches nothing off, and current KEDA refuses it. Outside the window this trigger asks for nothing either, which leaves the minimum of %d.", s.Bounds().Min),
-			"Swap start and end so that the window covers the time to run, set desiredReplicas above 0, and keep minReplicaCount at 0.", idOf(s.Target))
+			"Swap start and end so that the window covers the time to run, set desiredReplicas above 0, and use minReplicaCount: 0.", idOf(s.Target))
 	}
 }

@@ -87,7 +87,8 @@ func (k *checker) checkAbsent(r reference, names namesakes) {
 	}
 	for _, o := range names.byName[r.Name][:min(neighbours, len(names.byName[r.Name]))] {
 		if o.ID.Kind == r.Kind && k.unclaimed(r, o) {
-			k.refuse(targetMissing, r.key("name"), fmt.Sprintf("There is no %s in namespace %s, so this does nothing. The one among the inputs is in %s, where it cannot be reached.", short(id), id.Namespace, o.ID.Namespace),
+			// A namespace that is not written may be given when the object is applied.
+			k.refuse(errorIf(o.Doc.Object.Namespace != "" && r.of.Doc.Object.Namespace != "", targetMissing), r.key("name"), fmt.Sprintf("There is no %s in namespace %s, so this does nothing. The one among the inputs is in %s, where it cannot be reached.", short(id), id.Namespace, o.ID.Namespace),
 				"Put both in one namespace.", o.ID)
 			return
 		}

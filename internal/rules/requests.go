@@ -100,10 +100,14 @@ func (k *checker) checkRequests(s *scaler) (working []cluster.ResourceMetric) {
 	return working
 }
 
+// oftenInjected reports whether a webhook may add a container of this name, switched on by something outside the inputs.
+func oftenInjected(name string) bool {
+	return slices.Contains([]string{"istio-proxy", "linkerd-proxy", "daprd", "envoy", "vault-agent"}, name)
+}
+
 func (k *checker) reportMissingContainer(s *scaler, m cluster.ResourceMetric) {
 	names := namesOf(s.target, s.target.Running())
-	// A mesh may be switched on by a Namespace that is not among the inputs.
-	injectable := slices.Contains([]string{"istio-proxy", "linkerd-proxy", "daprd", "envoy", "vault-agent"}, m.Container)
+	injectable := oftenInjected(m.Container)
 	f := at(s.Object, m.Path...).key(choose(s.keda == nil, []string{"containerResource", "container"}, []string{"metadata", "containerName"})...)
 	k.report(errorIf(!injectable, metricContainerMissing), f, fmt.Sprintf("%s runs no container named %s, so the %s metric fails at every sync%s.", short(s.target.ID), m.Container, m.Resource,
 		choose(injectable, ", unless a webhook adds it", "")), oneOf(m.Container, names...), s.target.ID)
@@ -119,15 +123,13 @@ func (k *checker) reportNoRequest(s *scaler, i int, resources []string, harm str
 		return
 	}
 	fix := "State its request under sidecars in the Platform"
-	for _, r := range resources[:1] {
-		switch c.InjectedBy {
-		case "linkerd":
-			fix = "Annotate the pod template with config.linkerd.io/proxy-" + r + "-request"
-		case "dapr":
-			fix = "Annotate the pod template with dapr.io/sidecar-" + r + "-request"
-		case "istio":
-			fix = "Annotate the pod template with sidecar.istio.io/proxy" + choose(r == "cpu", "CPU", "Memory") + " too, since any such annotation replaces all of Istio's defaults"
-		}
+	switch r := resources[0]; c.InjectedBy {
+	case "linkerd":
+		fix = "Annotate the pod template with config.linkerd.io/proxy-" + r + "-request"
+	case "dapr":
+		fix = "Annotate the pod template with dapr.io/sidecar-" + r + "-request"
+	case "istio":
+		fix = "Annotate the pod template with sidecar.istio.io/proxy" + choose(r == "cpu", "CPU", "Memory") + " too, since any such annotation replaces all of Istio's defaults"
 	}
 	certain := c.InjectedBy == "istio" || slices.ContainsFunc(k.Platform.Spec.Sidecars, func(stated spec.Sidecar) bool { return stated.Name == c.Name })
 	k.report(errorIf(certain, injectedSidecarNoRequest), containerOf(w, i), fmt.Sprintf("The injected container %s has no %s request%s. %s cannot compute utilisation without it, %s.",

@@ -120,6 +120,7 @@ func TestWhatWorksStaysQuiet(t *testing.T) {
 		"a month's window varies in length":        {web, scaledObject(fromZero, cronTrigger("0 8 25 * *", "0 8 1 * *", 3))},
 		"a percentage of maxUnavailable rounds up": {web, hpa, budget("maxUnavailable: 1%")},
 		"a budget spans two workloads":             {deployment("replicas: 1", app(usual)), edit(deployment("replicas: 1", app(usual)), "name: web,", "name: canary,"), budget("minAvailable: 1")},
+		"a formula supplies the threshold":         {web, scaledObject(fromOne+`, advanced: {scalingModifiers: {formula: load, target: "5"}}`, edit(edit(query("sum(load)"), `threshold: "20", `, ""), "{type", "{name: load, type"))},
 		"a placeholder is not a fault":             {deployment(`replicas: "${COUNT}"`, app(`requests: {cpu: "${CPU}"}`)), hpa},
 		"an unscaled workload needs no requests":   {deployment("replicas: 1", app(""))},
 	} {

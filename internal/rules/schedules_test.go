@@ -29,7 +29,7 @@ func scheduleFaults() []fault {
 		{"keda-cron-unpaired", isWarning, windowed, "0 8 * * 1-5", "0 22 * * 1-5", "from Friday at 22:00 it stays open for 68 h"},
 		{"keda-cron-unpaired", isWarning, windowed, "0 8 * * 1-5", "0 8,12 * * 1-5", "no end between"},
 		{"keda-cron-floor-not-held", isWarning, windowed, `"5"`, `"1"`, "does nothing"},
-		{"keda-cron-floor-not-held", isNote, all(web, edit(scaledObject(fromOne, office, cpuTrigger), "Count: 10", "Count: 30")), `"5"`, `"21"`, "tolerance of 20 replicas"},
+		{"keda-cron-floor-not-held", isNote, all(web, edit(scaledObject(fromOne, office, cpuTrigger), "Count: 10", "Count: 30")), `"5"`, `"21"`, "tolerance at 20 replicas"},
 		{"zero-by-accident", isWarning, all(web, scaledObject(fromOne, office, cpuTrigger)), fromOne, fromZero, "however busy"},
 		{"zero-by-accident", isWarning, all(web, scaledObject(fromZero, queueTrigger)), fromZero, "", "its default is 0"},
 		{"zero-by-accident", isWarning, all(web, scaledObject(fromZero, queueTrigger)), "queueURL", `activationQueueLength: "20", queueURL`, "only above 20"},

@@ -10,7 +10,8 @@ import (
 
 // invalid reports a value that admission refuses.
 func (k *checker) invalid(rule finding.Rule, f field, fault, fix string) {
-	k.refuse(rule, f, fmt.Sprintf("%s %s, so the object is refused.", f, fault), fix)
+	refused := choose(rule.ID == hpaInvalid.ID && f.of.ID.Kind == "ScaledObject", "the HPA that KEDA makes of it", "the object")
+	k.refuse(rule, f, fmt.Sprintf("%s %s, so %s is refused.", f, fault, refused), fix)
 }
 
 // within checks an optional number against a range; a zero most is no bound.

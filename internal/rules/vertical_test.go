@@ -13,6 +13,7 @@ func verticalFaults() []fault {
 		{"hpa-vpa-same-resource", isError, all(withAgent, hpaOn("", queueMetric, cpuMetric), flux("ignore: [{paths: [/spec/replicas]}]"), memoryVPA), "containerName: '*'", "containerName: app", "container agent"},
 		{"hpa-vpa-same-resource", isError, all(hpa, memoryVPA), "[memory]", "[cpu]", "the pods of Deployment web"},
 		{"vpa-container-unknown", isError, all(webPair, vpa("Recreate", memoryPolicy("app", ""))), "'app'", "'web'", "Write app"},
+		{"vpa-container-unknown", isWarning, all(webPair, vpa("Recreate", memoryPolicy("app", ""), anyMemory)), "'app'", "istio-proxy", "apply to nothing"},
 		{"vpa-unlisted-container", isWarning, all(withAgent, memoryVPA), "'*'", "app", "container agent"},
 		{"vpa-policies-not-merged", isWarning, all(webPair, vpa("Recreate", memoryPolicy("app", ""), anyMemory)), "maxAllowed: {memory: 1Gi}, ", "", "does not get the maxAllowed"},
 		{"vpa-floor-on-sidecar", isWarning, all(withAgent, memoryVPA), "memory: 128Mi", "memory: 32Mi", "from 32Mi to 256Mi"},

@@ -71,7 +71,7 @@ func (k *checker) checkPolicyNames(v *cluster.VPA) bool {
 		case container >= 0 || p.Mode == "Off" && !isNear:
 			// Switching off a sidecar that may be injected is a fair precaution.
 		default:
-			certain := v.Mode() != vpa.Off && (isNear || len(v.Spec.ResourcePolicy.ContainerPolicies) == 1)
+			certain := v.Mode() != vpa.Off && !oftenInjected(p.ContainerName) && (isNear || len(v.Spec.ResourcePolicy.ContainerPolicies) == 1)
 			found = found && !certain
 			k.report(errorIf(certain, vpaContainerUnknown), f, fmt.Sprintf("%s has no container named %s, so this policy's settings apply to nothing.", short(w.ID), p.ContainerName),
 				choose(len(unlisted) == 0, "Remove the policy.", oneOf(choose(isNear, near, p.ContainerName), unlisted...)), withScalers(w)...)
