@@ -7,7 +7,7 @@ const NARROWEST = 2 * MINUTE;
 const TICK_STEPS = [15, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY, 28 * DAY, 91 * DAY];
 // Later kinds are painted over earlier ones, and are explained first.
 const KINDS = ["scale", "bounds", "node", "resize", "metrics", "rollout", "eviction", "refusal", "oomKill"];
-const EXPLAINED = 4, REACH_PIXELS = 4, LABEL_PIXELS = 90;
+const EXPLAINED = 4, REACH_PIXELS = 4, LABEL_PIXELS = 90, DRAWN_AT_ONCE = 6;
 
 const tip = document.getElementById("tip");
 const all = (root, selector) => [...root.querySelectorAll(selector)];
@@ -60,6 +60,8 @@ class Scenario {
     this.zoom(0, this.seconds);
     const watcher = new IntersectionObserver(entries => entries.forEach(e => this.show(e.target, e.isIntersecting)), { rootMargin: "600px" });
     for (const card of all(section, "article")) watcher.observe(card);
+    // The watcher first reports after a paint, which would show the top cards without their axes.
+    for (const card of all(section, "article").slice(0, DRAWN_AT_ONCE)) this.draw(card);
     section.addEventListener("click", e => this.click(e.target));
     section.addEventListener("input", () => this.filter());
     section.addEventListener("dblclick", e => e.target.closest(".charts") && this.zoom(0, this.seconds));

@@ -1,0 +1,84 @@
+package page
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+const syncPeriod = 15
+
+func recordDemand(demand []int64) (*recording, *history) {
+	var r Recorder
+	for i, d := range demand {
+		r.workload(&sim.Sample{Scenario: "s", Seconds: int64(i) * syncPeriod, Workload: finding.Object{Namespace: "n", Name: "w"}, CPUDemand: d})
+	}
+	rec := r.scenario("s")
+	rec.eachTrack((*track).close)
+	return rec, rec.workloads[0]
+}
+
+func TestEachBucketHoldsTheExtremesOfItsSamples(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, samples := range []int{2, mostBuckets, mostBuckets + 1, 40_320, 300_001} {
+		for _, steady := range []int{1, 3, 500} {
+			demand := make([]int64, samples)
+			for i := 1; i < samples; i++ {
+				if demand[i] = demand[i-1]; random.IntN(steady) == 0 {
+					demand[i] = random.Int64N(5)
+				}
+			}
+			rec, h := recordDemand(demand)
+			runs, bucket := h.tracks[cpuDemand].runs, int32(0)
+			for chunk := range slices.Chunk(demand, int(rec.width/syncPeriod)) {
+				if len(runs) > 1 && runs[1].bucket == bucket {
+					runs = runs[1:]
+				}
+				if got := runs[0]; got.low != float32(slices.Min(chunk)) || got.high != float32(slices.Max(chunk)) {
+					t.Fatalf("%d samples, steady for %d: bucket %d is %v, of %v", samples, steady, bucket, got, chunk)
+				}
+				bucket++
+			}
+			if bucket > mostBuckets || int(bucket) < min(samples, mostBuckets/2) {
+				t.Errorf("%d samples fill %d buckets", samples, bucket)
+			}
+		}
+	}
+}
+
+func TestAFullJournalKeepsRareEventsAndCountsAll(t *testing.T) {
+	const limit, scalings = 100, 50_000
+	var j journal
+	for i := range int64(scalings) {
+		j.add(entry{Seconds: i * syncPeriod, Kind: sim.EventScale}, limit)
+		if i == 31_337 {
+			j.add(entry{Seconds: i * syncPeriod, Kind: sim.EventOOMKill, Text: "killed"}, limit)
+		}
+	}
+	counted := 0
+	for _, e := range j.entries {
+		counted += 1 + e.More
+	}
+	if len(j.entries) > limit || len(j.entries) < limit/3 || counted != scalings+1 {
+		t.Errorf("%d entries stand for %d events", len(j.entries), counted)
+	}
+	if !slices.Contains(j.entries, entry{Seconds: 31_337 * syncPeriod, Kind: sim.EventOOMKill, Text: "killed"}) {
+		t.Error("the one OOM kill is gone")
+	}
+}
+
+// The script reads values from the paths, so their coordinates must be the data.
+func TestPathsAreInBucketsAndTheTracksOwnUnit(t *testing.T) {
+	_, h := recordDemand([]int64{500, 500, 12_345, 0, 7})
+	c, err := workloadLayouts()[0].draw(h, []*history{h}, 5)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "M0,0L0,0L0,500L2,500L2,12345L3,12345L3,0L4,0L4,7L5,7L5,0"
+	if got := c.Layers[0]; got.Label != "demand" || got.High != want || got.Low != "" {
+		t.Errorf("got %+v, want the path %s", got, want)
+	}
+}
