@@ -69,9 +69,7 @@ func Write(w io.Writer, r report.Report, current, old *Recorder) error {
 		if before := r.Before(result); before != nil {
 			sides = []side{newSide("Old", before, old), newSide("New", result, current)}
 		}
-		s := newSection(i, sides)
-		s.link(d.Findings)
-		d.Scenarios = append(d.Scenarios, s)
+		d.Scenarios = append(d.Scenarios, newSection(i, sides, d.Findings))
 	}
 	if err := drawCards(t, d.Scenarios); err != nil {
 		return err

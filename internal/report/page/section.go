@@ -45,15 +45,16 @@ type usage struct {
 	Used, Idle, Free float64
 }
 
-func (u usage) total() float64 { return u.Used + u.Idle + u.Free }
+// Total is all of the core-hours.
+func (u usage) Total() float64 { return u.Used + u.Idle + u.Free }
 
 // UnusedPercent is the share that did no work.
-func (u usage) UnusedPercent() float64 { return 100 * (u.Idle + u.Free) / cmp.Or(u.total(), 1) }
+func (u usage) UnusedPercent() float64 { return 100 * (u.Idle + u.Free) / cmp.Or(u.Total(), 1) }
 
 // Unused is the core-hours that did no work.
 func (u usage) Unused() float64 { return u.Idle + u.Free }
 
-func newSection(index int, sides []side) *section {
+func newSection(index int, sides []side, remarks []remark) *section {
 	result := sides[len(sides)-1].result
 	_, offset := result.Start.Zone()
 	s := &section{
@@ -92,6 +93,7 @@ func newSection(index int, sides []side) *section {
 		}
 		s.Pools, s.byKey[subject.Key()] = append(s.Pools, c), c
 	}
+	s.link(remarks)
 	rank(s.Workloads)
 	rank(s.Pools)
 	return s
@@ -102,12 +104,20 @@ func (h *history) coreHours(sum float64, seconds int64) float64 {
 	return sum / float64(h.samples) / 1000 * float64(seconds) / 3600
 }
 
-// rank puts the most waste first, and scales each bar to the longest.
+// rank puts trouble first and then the most waste, and scales each bar to the longest.
 func rank(cards []*card) {
-	slices.SortStableFunc(cards, func(a, b *card) int { return cmp.Compare(b.Usage.Unused(), a.Usage.Unused()) })
+	slices.SortStableFunc(cards, func(a, b *card) int {
+		switch {
+		case a.Troubled == b.Troubled:
+			return cmp.Compare(b.Usage.Unused(), a.Usage.Unused())
+		case a.Troubled:
+			return -1
+		}
+		return 1
+	})
 	var longest float64
 	for _, c := range cards {
-		longest = max(longest, c.Usage.total())
+		longest = max(longest, c.Usage.Total())
 	}
 	for _, c := range cards {
 		share := 100 / cmp.Or(longest, 1)
