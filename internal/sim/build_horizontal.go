@@ -28,7 +28,7 @@ func (r *run) kedaConfig(o *cluster.ScaledObject) keda.Config {
 		Minor: r.cluster.Platform.Spec.KEDA.Version.Minor, Annotations: o.Annotations,
 		MinReplicaCount: s.MinReplicaCount, MaxReplicaCount: s.MaxReplicaCount, IdleReplicaCount: s.IdleReplicaCount,
 		PollingInterval: s.PollingInterval, CooldownPeriod: s.CooldownPeriod, InitialCooldownPeriod: s.InitialCooldownPeriod,
-		Fallback: (*keda.Fallback)(s.Fallback), Behavior: s.Advanced.HPA.Behavior,
+		Fallback: s.Fallback, Behavior: s.Advanced.HPA.Behavior,
 	}
 	for _, t := range s.Triggers {
 		config.Triggers = append(config.Triggers, keda.Trigger{Type: t.Type, Name: t.Name, MetricType: t.MetricType, Metadata: t.Metadata})

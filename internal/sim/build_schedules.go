@@ -48,7 +48,7 @@ func (r *run) addSchedules(w *workload, promises []Promise) {
 		}
 		zone := r.cluster.CronHPAZone()
 		for _, written := range c.Spec.Jobs {
-			j := job{Job: cronhpa.Job(written), onHPA: c.HPA != nil}
+			j := job{Job: written, onHPA: c.HPA != nil}
 			// The controller was running before the start, so a job that is due at second 0 fires.
 			j.timer = cronhpa.New(cronhpa.Config{Jobs: []cronhpa.Job{j.Job}, ExcludeDates: c.Spec.ExcludeDates, Zone: zone}, start-1)
 			s.jobs = append(s.jobs, j)

@@ -37,10 +37,10 @@ func (w *workload) rolloutLimits() (surge, unavailable int) {
 
 // control creates and removes pods until they match spec.replicas, as far as a rollout and admission allow.
 func (w *workload) control(now int64) {
-	for w.outdated > 0 && w.roll(now) {
-	}
-	if w.outdated > 0 {
-		return
+	for w.outdated > 0 {
+		if !w.roll(now) {
+			return
+		}
 	}
 	w.drop(len(w.pods)-w.replicas, anyPod)
 	w.create(w.replicas - len(w.pods))

@@ -169,7 +169,7 @@ func TestSkippingAndObservingChangeNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		observed := play(t, texts...)
-		if !reflect.DeepEqual(observed.Result.Workloads, fast.Workloads) || !reflect.DeepEqual(observed.Result.Pools, fast.Pools) {
+		if !reflect.DeepEqual(observed.Workloads, fast.Workloads) || !reflect.DeepEqual(observed.Pools, fast.Pools) {
 			t.Fatalf("seed %d: observed\n%+v\nand unobserved\n%+v", seed, observed.Result, fast)
 		}
 		r, _ := prepare(c, s, Options{Observer: Observer{Event: func(Event) {}}})

@@ -105,7 +105,8 @@ func (n *nodes) boot(now int64) {
 func (n *nodes) tick(now int64) int64 {
 	if len(n.pending) > 0 && n.scheduled != n.fleet.Version {
 		n.pending = n.fleet.Schedule(now, n.pending, n.bound)
-		for n.karpenter != nil && len(n.pending) > 0 && n.launch("Karpenter", n.karpenter.Provision(n.trial.Unplaced(n.fleet, n.pending))) {
+		for more := n.karpenter != nil; more && len(n.pending) > 0; {
+			more = n.launch("Karpenter", n.karpenter.Provision(n.trial.Unplaced(n.fleet, n.pending)))
 		}
 		n.scheduled = n.fleet.Version
 	}

@@ -18,17 +18,17 @@ func (r *run) playObserved(ctx context.Context, o Observer) error {
 			return err
 		}
 		log = log[:0]
+		halted := t >= r.duration
 		for _, g := range r.worlds {
-			if g.advance(min(t, r.duration-1)); g.problem != nil {
-				return nil
-			}
+			g.advance(min(t, r.duration-1))
+			halted = halted || g.problem != nil
 			log, g.log = append(log, g.log...), g.log[:0]
 		}
 		slices.SortStableFunc(log, func(a, b Event) int { return cmp.Compare(a.Seconds, b.Seconds) })
 		for _, e := range log {
 			o.Event(e)
 		}
-		if t >= r.duration {
+		if halted {
 			return nil
 		}
 		for i := 0; o.Workload != nil && i < len(r.members); i++ {

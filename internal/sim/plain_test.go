@@ -58,9 +58,7 @@ func runPlain(c *cluster.Cluster, s *Scenario) *plain {
 	}
 	var jobs []cronhpa.Job
 	for _, cron := range w.CronHPAs {
-		for _, j := range cron.Spec.Jobs {
-			jobs = append(jobs, cronhpa.Job(j))
-		}
+		jobs = append(jobs, cron.Spec.Jobs...)
 	}
 	zone, _ := window.LoadZone("UTC")
 	e.cron = cronhpa.New(cronhpa.Config{Jobs: jobs, Zone: zone}, s.start.Unix()-1)
@@ -207,14 +205,14 @@ func (p *plainPod) limit(r capacity.Resource) float64 {
 }
 
 // kill restarts the pods that are above their memory limit, which may push others over theirs.
-func (e *plain) kill() (any bool) {
+func (e *plain) kill() (killed bool) {
 	ready, d := e.count(e.isReady), &e.demand
 	for _, p := range e.pods {
 		spike := d.spikeEvery > 0 && e.now > 0 && e.now%d.spikeEvery == 0 && d.spike > p.limit(capacity.Memory)
 		if p.running > e.now || !spike && e.wants(p, capacity.Memory, ready) <= p.limit(capacity.Memory) {
 			continue
 		}
-		any, p.oom[0] = true, vpa.OOM{Killed: true, Started: max(p.running, 0), At: e.now}
+		killed, p.oom[0] = true, vpa.OOM{Killed: true, Started: max(p.running, 0), At: e.now}
 		e.kills = append(e.kills, queuedOOM{e.now, vpa.Usage{Pods: 1, Window: &p.window, Request: p.resources[0].Requests.Resources()}})
 		if e.result.OOMKills++; e.now-p.running >= 600 {
 			p.backOff = 0
@@ -225,7 +223,7 @@ func (e *plain) kill() (any bool) {
 		p.running, p.ready, e.due = e.now+p.backOff, e.now+p.backOff+e.readyAfter, e.due || e.count(e.isOld) > 0
 		clear(p.wanted)
 	}
-	return any
+	return killed
 }
 
 func (e *plain) use() {

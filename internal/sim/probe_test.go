@@ -98,7 +98,7 @@ func TestAScheduleIsTriedAcrossBothClockChanges(t *testing.T) {
 	inputs := []string{platform(utcCron), deployment("web", oneCore), hpaOn("web", 2, 20), cronOn("web", "HorizontalPodAutoscaler", jobs)}
 	equal(t, "findings for Phoenix", len(probe(t, promised(t, "America/Phoenix"), inputs...)), 0)
 	f := wantFinding(t, probe(t, promised(t, "America/Denver"), inputs...), floorMissed, "for 1h from Mon 2026-03-09 01:00 -06:00")
-	equal(t, "position", f.Position.String(), "intent.yaml:12")
+	equal(t, "position", f.String(), "intent.yaml:12")
 }
 
 func TestWorkloadsThatShareAVerdictKeepTheirOwnNames(t *testing.T) {

@@ -96,7 +96,7 @@ func ExplainedBy(rule string) []string {
 			"memory-in-millibytes", "quantity-mistyped",
 		},
 		drainBlocked.ID:    {"pdb-equals-min-replicas", "two-pdbs-one-pod", "pdb-invalid"},
-		reconcileResets.ID: {"replicas-vs-autoscaler", "replicas-null-helm", "delivery-patch-not-applied"},
+		reconcileResets.ID: {"replicas-vs-autoscaler", "replicas-null-helm"},
 	}[rule]
 }
 

@@ -47,7 +47,7 @@ func TestAJobThatFindsEnoughReplicasSetsNoFloor(t *testing.T) {
 	p.wantReplicas("0:12 7485:2")
 	equal(t, "below floor", p.Workloads[0].BelowFloorSeconds, 10800-7485)
 	f := p.wantFinding(floorMissed, "schedule night promises 10 replicas", "for 55m15s from 2h4m45s (Mon 2026-01-05 02:04:45 Z), down to 2")
-	equal(t, "position", f.Position.String(), "intent.yaml:12")
+	equal(t, "position", f.String(), "intent.yaml:12")
 
 	p = run(Options{}, onceJobs)
 	equal(t, "below the floor as written", p.Workloads[0].BelowFloorSeconds, 10800-7485)

@@ -12,7 +12,7 @@ import (
 type Settings struct {
 	// Minor is its minor version, which follows that of Kubernetes.
 	Minor int
-	// Expander mirrors --expander, a list separated by commas.
+	// Expander mirrors --expander: least-waste, most-pods or priority.
 	Expander string
 	// ScanInterval mirrors --scan-interval.
 	ScanInterval int64

@@ -28,11 +28,11 @@ func pods(class fleet.Class, n int) (out []*fleet.Pod) {
 
 func TestTheExpanderPicksOneGroup(t *testing.T) {
 	for expander, want := range map[string]string{
-		"least-waste": "2 of 3-core", "most-pods,least-waste": "2 of 4-core", "priority": "1 of 16-core", "least-nodes": "1 of 16-core",
+		"least-waste": "2 of 3-core", "most-pods": "2 of 4-core", "priority": "1 of 16-core",
 	} {
 		capped, large, s := groupOf(3), groupOf(16), defaults()
 		capped.MaxNodes, large.Priority, s.Expander = capacity.Of(2), 10, expander
-		launches := New(fleet.New(), []Group{large, groupOf(4), capped}, s).Expand(pods(fleet.Class{}, 7))
+		launches := New(fleet.New(), []Group{capped, groupOf(4), large}, s).Expand(pods(fleet.Class{}, 7))
 		if got := fmt.Sprint(len(launches), " of ", launches[0].Shape.Pool.Name); got != want {
 			t.Errorf("%s added %s, want %s", expander, got, want)
 		}

@@ -3,7 +3,6 @@ package clusterautoscaler
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/sim/fleet"
@@ -32,33 +31,19 @@ func (a *Autoscaler) Expand(pending []*fleet.Pod) []fleet.Launch {
 	if len(options) == 0 {
 		return nil
 	}
-	return slices.MinFunc(options, func(x, y option) int {
-		for expander := range strings.SplitSeq(a.settings.Expander, ",") {
-			if order := cmp.Compare(x.rank(expander), y.rank(expander)); order != 0 {
-				return order
-			}
-		}
-		return 0
-	}).launches
+	return slices.MinFunc(options, func(x, y option) int { return cmp.Compare(x.rank(a.settings.Expander), y.rank(a.settings.Expander)) }).launches
 }
 
 // rank is lowest for the option that the expander prefers.
 func (o option) rank(expander string) float64 {
-	shape, nodes := o.launches[0].Shape, len(o.launches)
-	switch strings.TrimSpace(expander) {
-	case "least-waste":
-		all := shape.Capacity.Times(nodes)
-		return 2 - share(o.requests, all, capacity.CPU) - share(o.requests, all, capacity.Memory)
+	switch expander {
 	case "most-pods":
 		return -float64(o.pods)
-	case "least-nodes":
-		return float64(nodes)
 	case "priority":
 		return -float64(o.group.Priority)
-	case "price":
-		return shape.Cost * float64(nodes) / float64(o.pods)
 	}
-	return 0
+	all := o.launches[0].Shape.Capacity.Times(len(o.launches))
+	return 2 - share(o.requests, all, capacity.CPU) - share(o.requests, all, capacity.Memory)
 }
 
 func share(part, whole capacity.Resources, r capacity.Resource) float64 {

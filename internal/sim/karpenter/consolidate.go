@@ -85,14 +85,15 @@ func (c *Controller) beginRound(now int64) {
 // several bisects for the longest run of the best candidates that can go together.
 func (c *Controller) several(now int64) (best Command) {
 	c.picked = c.picked[:0]
+	for _, p := range c.pools {
+		p.left = p.allowed(Underutilized)
+	}
 	for _, k := range c.candidates {
-		if c.poolOf(k.node).mayDisrupt(now, k.node) {
-			if c.picked = append(c.picked, k.node); len(c.picked) == multiNodeCandidates {
-				break
-			}
+		if p := c.poolOf(k.node); p.left > 0 && len(c.picked) < multiNodeCandidates && p.mayDisrupt(now, k.node) {
+			c.picked, p.left = append(c.picked, k.node), p.left-1
 		}
 	}
-	nodes := c.withinBudget(c.picked, Underutilized)
+	nodes := c.picked
 	for low, high := 2, len(nodes); low <= high; {
 		mid := (low + high) / 2
 		if replacement, ok := c.simulate(nodes[:mid]); ok {

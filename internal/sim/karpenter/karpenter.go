@@ -71,6 +71,8 @@ type pool struct {
 	// ready, cost and weight sum its ready nodes in the present pass.
 	ready        int
 	cost, weight float64
+	// left is what its budget still allows while candidates are picked.
+	left int
 }
 
 // New returns the controller of these pools, on a clock whose second 0 is the Unix time start.
