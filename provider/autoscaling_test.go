@@ -238,3 +238,16 @@ func TestNodePoolsComeTypedAndSized(t *testing.T) {
 	}}, state["node_pools"])
 	equal[any](t, object{}, state["manifests"])
 }
+
+func TestFindingsOnBlocksPointAtTheirAttribute(t *testing.T) {
+	tiny := parse(`{"name": "tiny", "autoscaler": "karpenter", "instance_types": ["m5.large"], "limits": {"cpu": "2"}}`)
+	_, diagnostics := serve(t).read(object{
+		"documents": list{deployment, platform}, "node_pool": list{tiny},
+		"workload": list{web(`{"node_pool": "tiny", "vertical": {"resources": ["cpu"]}}`)},
+	})
+	contains(t, diagnostics, "ERROR at workload[0].vertical.resources")
+	_, diagnostics = serve(t).read(object{
+		"documents": list{deployment, platform}, "node_pool": list{tiny}, "workload": list{web(`{"node_pool": "tiny"}`)},
+	})
+	contains(t, diagnostics, " at node_pool[0].limits")
+}

@@ -116,10 +116,12 @@ func describe(f *cue.Field) string {
 	switch {
 	case value.OneOf != nil:
 		doc += " Set exactly one of `" + snake(strings.Join(value.OneOf, "`, `")) + "`."
+	case value.Enum != nil && value != f:
+		doc += " Any of `" + strings.Join(value.Enum, "`, `") + "`."
 	case value.Enum != nil:
 		doc += " One of `" + strings.Join(value.Enum, "`, `") + "`."
 	case value.Want != "" && value.Want != "text" && value == f:
-		doc += " Takes " + value.Want + "."
+		doc += " Takes " + strings.Replace(value.Want, " and .", " and `.`", 1) + "."
 	}
 	if f.Default != "" {
 		doc += " Defaults to `" + f.Default + "`."

@@ -2,8 +2,11 @@
 package main
 
 import (
+	"cmp"
 	"flag"
+	"fmt"
 	"log"
+	"runtime/debug"
 	_ "time/tzdata" // Windows and small images have no zone database.
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -16,13 +19,21 @@ import (
 const address = "registry.terraform.io/towtank/towtank"
 
 // version is set by the linker for a release.
-var version = "dev"
+var version string
 
 func main() {
-	debug := flag.Bool("debug", false, "wait for Terraform to attach, so that a debugger can be used")
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = cmp.Or(version, info.Main.Version)
+	}
+	showVersion := flag.Bool("version", false, "print the version and exit")
+	attach := flag.Bool("debug", false, "wait for Terraform to attach, so that a debugger can be used")
 	flag.Parse()
+	if *showVersion {
+		fmt.Println("terraform-provider-towtank", version)
+		return
+	}
 	var options []tf6server.ServeOpt
-	if *debug {
+	if *attach {
 		options = append(options, tf6server.WithManagedDebug())
 	}
 	if err := tf6server.Serve(address, func() tfprotov6.ProviderServer { return provider.NewServer(version) }, options...); err != nil {
