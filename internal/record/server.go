@@ -1,0 +1,150 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/api"
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+)
+
+const (
+	// pointsPerQuery stays under the 11,000 that Prometheus allows a series in one reply.
+	pointsPerQuery = 10_000
+	// patience is a little more than the default of --query.timeout, so that the server's own reason arrives.
+	patience = 130 * time.Second
+	// mostSeries bounds the containers of one pod.
+	mostSeries = 100
+)
+
+// grid is the moments that are asked for.
+type grid struct {
+	start  time.Time
+	step   time.Duration
+	points int
+}
+
+func (g grid) at(i int) time.Time { return g.start.Add(time.Duration(i) * g.step) }
+
+// column holds a value for each moment of a grid, and NaN where there is none.
+type column []float64
+
+func (c column) has(i int) bool { return i < len(c) && !math.IsNaN(c[i]) }
+
+// server is one Prometheus.
+type server struct {
+	grid
+	api      promv1.API
+	token    string
+	warnings []string
+}
+
+// bearer adds a token to each request.
+type bearer struct {
+	token string
+	next  http.RoundTripper
+}
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	if b.token != "" {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+b.token)
+	}
+	return b.next.RoundTrip(r)
+}
+
+// newServer returns a client that talks to this address alone: it uses no proxy and follows no redirect.
+func newServer(address, token string, g grid) (*server, error) {
+	// The address is not repeated, since it may hold a password.
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("the address of Prometheus must be a URL that starts with http:// or https://")
+	}
+	token = strings.TrimSpace(token)
+	client, err := api.NewClient(api.Config{Address: address, Client: &http.Client{
+		Transport: bearer{token, &http.Transport{ForceAttemptHTTP2: true}}, Timeout: patience,
+		CheckRedirect: func(*http.Request, []*http.Request) error {
+			return errors.New("the server redirects there, which is not followed; give the address of Prometheus itself, and a token if it asks for a login")
+		},
+	}})
+	return &server{grid: g, api: promv1.NewAPI(client), token: token}, err
+}
+
+// conceal removes the token from text, which a server may have echoed.
+func (s *server) conceal(text string) string {
+	if s.token == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, s.token, "[token]")
+}
+
+// read runs a query over the grid, and returns its series by their label `container`.
+func (s *server) read(ctx context.Context, query string) (map[string]column, error) {
+	columns := map[string]column{}
+	for first := 0; first < s.points; first += pointsPerQuery {
+		last := min(first+pointsPerQuery, s.points) - 1
+		value, warnings, err := s.api.QueryRange(ctx, query, promv1.Range{Start: s.at(first), End: s.at(last), Step: s.step})
+		if err != nil {
+			return nil, explain(err)
+		}
+		for _, warning := range warnings {
+			if warning = "Prometheus warns: " + warning; !slices.Contains(s.warnings, warning) {
+				s.warnings = append(s.warnings, warning)
+			}
+		}
+		matrix, ok := value.(model.Matrix)
+		if !ok {
+			return nil, errors.New("the reply is not a range of samples")
+		}
+		if err := s.place(matrix, columns); err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
+}
+
+func (s *server) place(matrix model.Matrix, columns map[string]column) error {
+	placed := map[string]bool{}
+	for _, stream := range matrix {
+		name := string(stream.Metric["container"])
+		if placed[name] || len(columns) > mostSeries {
+			return errors.New("the reply has more than one series for a container; aggregate the query, as with `sum by (container)`")
+		}
+		placed[name] = true
+		for _, sample := range stream.Values {
+			// A server that aligns a range to its step answers a little early.
+			i, v := int(math.Ceil(float64(sample.Timestamp.Time().Sub(s.start))/float64(s.step))), float64(sample.Value)
+			if i < 0 || i >= s.points || !(v >= 0) || math.IsInf(v, 0) {
+				continue
+			}
+			if columns[name] == nil {
+				columns[name] = slices.Repeat(column{math.NaN()}, s.points)
+			}
+			columns[name][i] = v
+		}
+	}
+	return nil
+}
+
+func explain(err error) error {
+	var reply *promv1.Error
+	switch {
+	case !errors.As(err, &reply):
+		return err
+	case strings.HasSuffix(reply.Msg, ": 401") || strings.HasSuffix(reply.Msg, ": 403"):
+		return fmt.Errorf("%w; the server wants a bearer token, or another one, in %s", err, TokenVariable)
+	case strings.HasSuffix(reply.Msg, ": 404") || reply.Type == promv1.ErrBadResponse:
+		return fmt.Errorf("%w; the address must be the one under which /api/v1/query_range answers", err)
+	}
+	return err
+}
+
+// TokenVariable is the environment variable that holds a bearer token.
+const TokenVariable = "TOWTANK_PROMETHEUS_TOKEN" //nolint:gosec // It is the variable's name.
