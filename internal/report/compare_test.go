@@ -1,0 +1,45 @@
+package report_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/towtank/towtank/internal/report"
+	"github.com/towtank/towtank/internal/sim"
+)
+
+func TestTheTotalHasNoCostWhileAPoolThatRanIsUnpriced(t *testing.T) {
+	for hours, want := range map[float64]bool{0: true, 5: false} {
+		result := &sim.Result{Pools: []sim.PoolResult{{Name: "priced", NodeHours: 10, Cost: new(2.5)}, {Name: "unpriced", NodeHours: hours}}}
+		totals := report.Compare(result, result).Totals
+		if got := slices.ContainsFunc(totals, func(f report.Figure) bool { return f.Name == "cost" }); got != want {
+			t.Errorf("with %v unpriced node-hours, a total cost is %v", hours, got)
+		}
+	}
+}
+
+func TestALongComparisonKeepsNewHarmAndTheLargestChanges(t *testing.T) {
+	old, current := &sim.Result{Name: "week"}, &sim.Result{Name: "week"}
+	for i := range 300 {
+		w := sim.WorkloadResult{Namespace: "apps", Name: fmt.Sprintf("service-%03d", i), RequestedCoreHours: 1000, Loaded: true}
+		old.Workloads = append(old.Workloads, w)
+		w.RequestedCoreHours -= float64(i)
+		current.Workloads = append(current.Workloads, w)
+	}
+	current.Workloads[1].OOMKills = 3
+	var b strings.Builder
+	r := report.Report{Scenarios: []*sim.Result{current}, Against: &report.Against{Scenarios: []*sim.Result{old}}}
+	if err := r.Write(&b, report.Markdown); err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]bool{
+		"| Total | Core-hours | 300000.0 | 255150.0 |": true, "| OOM kills | 0 | 3 | **+3** |": true, "20 of the 299 workloads": true,
+		"service-001": true, "service-299": true, "service-281": true, "service-280": false,
+	} {
+		if strings.Contains(b.String(), text) != want {
+			t.Errorf("%q should be there: %v\n%s", text, want, b.String())
+		}
+	}
+}
