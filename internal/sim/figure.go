@@ -66,7 +66,7 @@ func (w *workload) countFigure(value float64, c counter, noun, fix string) figur
 	case c.total == 0:
 		f.story = fmt.Sprintf("There was no %s.", noun)
 	case c.first == c.last:
-		f.story = fmt.Sprintf("The only moment with any %s was %s.", noun, w.when(c.first))
+		f.story = fmt.Sprintf("Every %s came at %s.", noun, w.when(c.first))
 	default:
 		f.story = fmt.Sprintf("The first %s came at %s and the last at %s.", noun, w.when(c.first), w.when(c.last))
 	}
