@@ -93,7 +93,9 @@ func start(t testing.TB) tab {
 	if _, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watch}); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { b.expect(`[...faults, ...performance.getEntriesByType("resource").map(r => r.name)].join()`, "") })
+	t.Cleanup(func() {
+		b.expect(`[...faults, ...performance.getEntriesByType("resource").map(r => r.name)].join()`, "")
+	})
 	return b
 }
 
