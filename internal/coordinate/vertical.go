@@ -171,7 +171,7 @@ func (p *planner) settleVertical(w *Workload) {
 			}
 			w.report(ceilingLowered, b.path, message, fmt.Sprintf("make room there, or state vertical.max.%s: %s", r, r.Format(b.most)))
 		}
-		if r == capacity.Memory && p.wantsRestart(w, declared) && !c.RestartOnResize[r] {
+		if r == capacity.Memory && p.wantsRestart(w, declared) && !c.RestartOnResize[r] && c.InjectedBy == "" {
 			w.RestartOnResize = append(w.RestartOnResize, c.Name)
 		}
 	}

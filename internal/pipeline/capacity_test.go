@@ -138,3 +138,11 @@ func TestScopeSaysWhatIsEmitted(t *testing.T) {
 		t.Error("8 pods passed on one node that holds 7")
 	}
 }
+
+func TestAResizePatchNamesNoInjectedContainer(t *testing.T) {
+	r := passing(t, platform("sidecars: [{name: agent, resources: {requests: {memory: 64Mi}}}]"), deployment("api", app),
+		workload("api", web+", vertical: {mode: InPlaceOrRecreate, restartOnMemoryResize: true, containers: [{name: agent}]}"))
+	if patch := r.Files["_delivery/resize-policy/shop/api.yaml"]; !strings.Contains(patch, "name: app") || strings.Contains(patch, "agent") {
+		t.Errorf("the patch would add a container with no image:\n%s", patch)
+	}
+}
