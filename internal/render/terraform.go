@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty/gocty"
 
@@ -105,9 +106,17 @@ func assign[T any](out *variables, wanted bool, name string, value T) {
 		return
 	}
 	v, err := gocty.ToCtyValue(value, t)
-	if out.err = err; err == nil {
-		out.file.Body().SetAttributeValue(name, v)
+	if out.err = err; err != nil {
+		return
 	}
+	tokens := hclwrite.TokensForValue(v)
+	for _, token := range tokens {
+		// hclwrite leaves this key bare, and Terraform would read it as the start of a loop.
+		if token.Type == hclsyntax.TokenIdent && string(token.Bytes) == "for" {
+			token.Bytes = []byte(`"for"`)
+		}
+	}
+	out.file.Body().SetAttributeRaw(name, tokens)
 }
 
 func inUnit(seconds, unit int64, suffix string) string {
