@@ -5,6 +5,7 @@ import (
 
 	"github.com/towtank/towtank/internal/coordinate"
 	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -54,9 +55,15 @@ func patchFile[T any](p *coordinate.Patch, apiVersion, kind string, body T) (str
 	advice := "A merge patch for each " + kind + " that applies these objects. List it under `patches`, with a `target` that names the " + kind +
 		". It replaces that object's own lists; with the " + kind + " among the inputs, they are kept."
 	if v := p.Deployer; v != nil {
-		object = envelope[T]{v.Doc.APIVersion, v.ID.Kind, spec.Metadata{Name: v.ID.Name, Namespace: v.Doc.Object.Namespace}, body}
+		object = envelope[T]{v.Doc.APIVersion, v.ID.Kind, patchMetadata(v.Doc), body}
 		advice = "A merge patch that keeps the rules which this " + v.ID.Kind + " already has. List it under `patches` in the kustomization that holds it."
 	}
 	text, err := Document(object, "", nil)
 	return file(advice, text), err
+}
+
+// patchMetadata names an object as written, since kustomize matches a patch before it sets a namespace or a prefix.
+func patchMetadata(target *source.Document) spec.Metadata {
+	id := target.Written()
+	return spec.Metadata{Name: id.Name, Namespace: id.Namespace}
 }

@@ -113,8 +113,7 @@ func resizePatch(w *coordinate.Workload) (string, error) {
 			{ResourceName: capacity.Memory.Name(), RestartPolicy: corev1.RestartContainer},
 		}})
 	}
-	// Kustomize matches a patch before it sets a namespace, so this one is the target's as written.
 	id := w.Target.ID
-	text, err := Document(envelope[podOwner]{w.Target.Doc.APIVersion, id.Kind, spec.Metadata{Name: id.Name, Namespace: w.Target.Doc.Object.Namespace}, body}, "", nil)
+	text, err := Document(envelope[podOwner]{w.Target.Doc.APIVersion, id.Kind, patchMetadata(w.Target.Doc), body}, "", nil)
 	return file("A strategic merge patch: list it under `patches` in the kustomization that holds this "+id.Kind+".", text), err
 }

@@ -215,7 +215,7 @@ func (k *kustomization) document(object *resource.Resource, sources map[string][
 			from = found
 		}
 	}
-	doc.Position, doc.Dir, doc.builtFrom = from.Position, from.Dir, from.Object.Name
+	doc.Position, doc.Dir, doc.builtFrom = from.Position, from.Dir, from.Object
 	align(root, from.root, int32(from.Line))
 	return doc, nil
 }

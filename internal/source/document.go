@@ -28,9 +28,17 @@ type Document struct {
 	Supplement bool
 
 	root value
-	// patches holds those of the kustomization that built it, and builtFrom its name before that build.
+	// patches holds those of the kustomization that built it, and builtFrom what it was before that build.
 	patches   []patch
-	builtFrom string
+	builtFrom finding.Object
+}
+
+// Written identifies the object as its own file does, before a kustomization gives it a namespace or a prefix.
+func (d *Document) Written() finding.Object {
+	if d.builtFrom.Name == "" {
+		return d.Object
+	}
+	return d.builtFrom
 }
 
 // Tree returns a copy of the document's root mapping, with aliases and merge keys resolved.

@@ -72,7 +72,7 @@ func namePattern(expression string) *regexp.Regexp {
 func (d *Document) patchedAt(path []string) (finding.Position, bool) {
 	for _, p := range slices.Backward(d.patches) {
 		if len(path) < max(len(p.path), 2) || !slices.Equal(path[:len(p.path)], p.path) || p.kind != "" && p.kind != d.Object.Kind ||
-			p.name != nil && !p.name.MatchString(d.builtFrom) && !p.name.MatchString(d.Object.Name) {
+			p.name != nil && !p.name.MatchString(d.builtFrom.Name) && !p.name.MatchString(d.Object.Name) {
 			continue
 		}
 		built, key, set := d.root.find(p.path...), p.body, p.body

@@ -133,18 +133,19 @@ func (s server) testUnseenDeployers(t *testing.T) {
 	}
 }
 
-func (s server) testTargetWithoutNamespace(t *testing.T) {
+func (s server) testRenamedTarget(t *testing.T) {
 	inputs := read(t, fleet)
 	target := find(t, inputs, "StatefulSet", "ledger")
 	target.SetNamespace("")
+	target.SetName("ger")
 	text, err := target.MarshalJSON()
 	must(t, err)
 	intent, err := find(t, inputs, "Workload", "ledger").MarshalJSON()
 	must(t, err)
-	const namespace = "namespace: store\n"
-	dir := folder(t, generator.File{Path: "base.yaml", Content: string(text)}, generator.File{Path: "kustomization.yaml", Content: namespace + "resources: [base.yaml]"})
+	const renaming = "namespace: store\nnamePrefix: led\n"
+	dir := folder(t, generator.File{Path: "base.yaml", Content: string(text)}, generator.File{Path: "kustomization.yaml", Content: renaming + "resources: [base.yaml]"})
 	result := generate(t, []string{dir}, string(intent))
-	merged := merge(t, target, content(t, result, "_delivery/resize-policy/store/ledger.yaml"), "", namespace)
+	merged := merge(t, target, content(t, result, "_delivery/resize-policy/store/ledger.yaml"), "", renaming)
 	if !strings.Contains(fmt.Sprint(merged), "RestartContainer") {
 		t.Errorf("the patch had no effect: %v", merged)
 	}

@@ -30,7 +30,7 @@ func TestAPIServer(t *testing.T) {
 	t.Run("keeps sock-shop", s.testSockShop)
 	t.Run("keeps every backend under every tool", s.testPairs)
 	t.Run("keeps patches for objects that the inputs lack", s.testUnseenDeployers)
-	t.Run("keeps a patch for a target that kustomize puts in its namespace", s.testTargetWithoutNamespace)
+	t.Run("keeps a patch for a target that kustomize renames", s.testRenamedTarget)
 	t.Run("Flux leaves what autoscalers set", s.testFluxIgnoreRules)
 	t.Run("Flux before 2.9 leaves the floor", s.testOldFlux)
 }
