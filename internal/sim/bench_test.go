@@ -19,7 +19,7 @@ const sharedNodePool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: 
     requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge, m5.2xlarge, m5.4xlarge]}]}}}}`
 
 // services returns the manifests and loads of unlike workloads, each with an HPA and a daily wave.
-// With full set, each also has a VPA and a disruption budget, and every third a schedule.
+// With full set, each also has a VPA and a disruption budget, and every third a schedule, by CronHPA or KEDA.
 func services(n int, full bool) (manifests, loads []string) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range n {
@@ -37,7 +37,12 @@ func services(n int, full bool) (manifests, loads []string) {
 			continue
 		}
 		manifests = append(manifests, vpaOn(name, "InPlaceOrRecreate", "controlledResources: [memory], maxAllowed: {memory: 4Gi}"), budgetOn(name, "maxUnavailable: 1"))
-		if i%3 == 0 {
+		switch i % 6 {
+		case 3:
+			manifests[len(manifests)-3] = kedaOn(name, fmt.Sprintf(`minReplicaCount: %d, maxReplicaCount: %d, triggers: [
+			  {type: cpu, metricType: Utilization, metadata: {value: "%d"}},
+			  {type: cron, metadata: {start: "0 8 * * *", end: "0 18 * * *", timezone: UTC, desiredReplicas: "%d"}}]`, least, 2*peak, target, peak))
+		case 0:
 			manifests = append(manifests, cronOn(name, "HorizontalPodAutoscaler", fmt.Sprintf(
 				`{name: day, schedule: "0 * 8-17 * * *", targetSize: %d}, {name: night, schedule: "0 * 0-7,18-23 * * *", targetSize: %d}`, peak, least)))
 		}

@@ -9,7 +9,7 @@ import (
 
 // build sets a world up for second 0: its pods placed and ready, and its controllers without history.
 func (r *run) build(in *group) *world {
-	g := &world{setting: r.setting, wakes: make([]int64, len(in.members))}
+	g := &world{setting: r.setting, wakes: make([]int64, len(in.members)), glides: len(in.members) >= crowd}
 	if len(in.pools)+len(in.nodes) > 0 || slices.ContainsFunc(in.members, func(m *member) bool { return !m.anywhere }) {
 		g.nodes = r.buildNodes(g, in)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -199,6 +200,40 @@ func TestSkippingAndObservingChangeNothing(t *testing.T) {
 		}
 		if !reflect.DeepEqual(slow.Workloads, fast.Workloads) || !reflect.DeepEqual(slow.Pools, fast.Pools) {
 			t.Fatalf("seed %d: skipping gave\n%+v\nand every second\n%+v\n%s", seed, fast, slow, strings.Join(texts, "\n"))
+		}
+	}
+}
+
+func TestGlidingChangesNothing(t *testing.T) {
+	var clusters [][]string
+	for seed := range 60 {
+		clusters = append(clusters, seeded(seed).single())
+	}
+	// Without queues and triggers, these glide most of the time, and consolidation rewinds them.
+	for n := 10; n < 40; n += 6 {
+		manifests, loads := services(n, true)
+		clusters = append(clusters, append(manifests, scenario("duration: 30h", "workloads: ["+strings.Join(loads, ", ")+"]",
+			"events: [{at: 7h, every: 5h, drain: general}]")))
+	}
+	for i, texts := range clusters {
+		c, s := compile(t, texts...)
+		var results [2]*Result
+		var logs [2][]Event
+		for mode := range results {
+			r, _ := prepare(c, s, Options{Observer: Observer{Event: func(Event) {}}})
+			for _, g := range r.worlds {
+				g.glides = mode == 1
+				if err := g.play(t.Context(), s.duration-1); err != nil {
+					t.Fatal(err)
+				}
+				if logs[mode] = append(logs[mode], g.log...); mode == 1 && len(g.workloads) > 1 && g.workloads[0].snapshot == nil {
+					t.Errorf("cluster %d never glided", i)
+				}
+			}
+			results[mode], _ = r.finish()
+		}
+		if !reflect.DeepEqual(results[0], results[1]) || !slices.Equal(logs[0], logs[1]) {
+			t.Fatalf("cluster %d gave\n%+v\nand gliding\n%+v", i, results[0], results[1])
 		}
 	}
 }

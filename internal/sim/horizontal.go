@@ -103,18 +103,26 @@ func (w *workload) decide(now int64) {
 			w.rearm()
 		}
 	}
-	if d.To != d.From {
-		if w.explain {
-			w.say(w.source.ID, EventScale, h.Explain(*d))
+	if d.To != d.From || w.explain && d.Stop != before && d.Stop != 0 && d.Stop != hpa.ScalingDisabled {
+		if w.owesScale = true; !w.gliding {
+			w.act()
 		}
-		w.scale(d.To)
 		return
-	}
-	if w.explain && d.Stop != before && d.Stop != 0 && d.Stop != hpa.ScalingDisabled {
-		w.say(w.source.ID, EventMetrics, h.Explain(*d))
 	}
 	// A window or a rate limit lets go in time, with no change in what the HPA sees.
 	h.steady = repeatable && d.Window == 0 && d.Limit != hpa.ScaleUpLimit && d.Limit != hpa.ScaleDownLimit
+}
+
+// act carries out the HPA's last decision, or says why it could make none.
+func (w *workload) act() {
+	h, kind := w.horizontal, EventScale
+	if h.last.To == h.last.From {
+		kind = EventMetrics
+	}
+	if w.owesScale = false; w.explain {
+		w.say(w.source.ID, kind, h.Explain(h.last))
+	}
+	w.scale(h.last.To)
 }
 
 // catchUp ends a run of equal syncs that were left out, up to the one at last. Only that one leaves a trace in the windows.

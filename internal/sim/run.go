@@ -13,7 +13,7 @@ import (
 )
 
 // stride is how many simulated seconds pass between looks at the context.
-const stride = 10 * minute
+const stride = hour
 
 // Run plays a Scenario on a cluster. An error is the context's, or a finding.Problems
 // for a Scenario that does not fit the cluster or that passes a limit.

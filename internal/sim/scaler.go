@@ -20,6 +20,9 @@ type scaler struct {
 	hasFallback bool
 }
 
+// passive reports whether the load is nothing to the loop, which then only lifts a count that someone set below the minimum.
+func (s *scaler) passive() bool { return s.idle < 0 && !s.hasFallback }
+
 // counts reports whether a reading of the trigger adds to the failures that lead to the fallback.
 func (s *scaler) counts(trigger int, r keda.Reading) bool {
 	return r.Failed && s.hasFallback && s.Kind(trigger) == keda.External
@@ -44,7 +47,7 @@ func (w *workload) poll(now int64) {
 		}
 		return
 	}
-	if cooling := action.Trigger < 0 && s.idle >= 0 && w.replicas > s.idle; steady && !cooling && w.quiet(now) {
+	if cooling := action.Trigger < 0 && s.idle >= 0 && w.replicas > s.idle; s.passive() || steady && !cooling && w.quiet(now) {
 		s.resting, w.nextPoll = true, never
 	}
 }

@@ -66,6 +66,14 @@ func (w *workload) runVPA(now int64) {
 			return
 		}
 	}
+	if w.owesUpdate = true; !w.gliding {
+		w.update(now)
+	}
+}
+
+func (w *workload) update(now int64) {
+	v := w.vertical
+	w.owesUpdate = false
 	v.Update(now, v.visible, v.owners[:], v)
 	v.flush()
 }

@@ -19,6 +19,7 @@ type workload struct {
 	replicas, ready, pending int
 	// regroup is set when the cohorts no longer match the pods, and enlisted while it waits for admission.
 	regroup, enlisted bool
+	flight
 
 	cohorts    []cohort
 	horizontal *horizontal
@@ -78,9 +79,13 @@ func (w *workload) tick(now int64) int64 {
 	w.turn = now
 	if now >= w.nextSync {
 		w.sync(now)
+	} else if w.owesScale {
+		w.act()
 	}
 	if now >= w.nextVPA {
 		w.runVPA(now)
+	} else if w.owesUpdate {
+		w.update(now)
 	}
 	if now >= w.nextRetry {
 		w.nextRetry = never
@@ -89,6 +94,10 @@ func (w *workload) tick(now int64) int64 {
 	if w.regroup {
 		return now + 1
 	}
+	return w.nextTick()
+}
+
+func (w *workload) nextTick() int64 {
 	return min(w.nextDrain, w.nextCron, w.nextAge, w.nextLoad, w.nextSpike, w.nextPoll, w.nextSync, w.nextVPA, w.nextRetry)
 }
 
@@ -102,7 +111,13 @@ func (w *workload) upcoming() int64 {
 
 // stir must come before any change to the workload other than one of its load.
 func (w *workload) stir() {
+	if w.reached > w.now {
+		w.rewind()
+	}
 	w.nudge()
+	if s := w.scaler; s != nil && s.resting {
+		w.rousePoll()
+	}
 	if h := w.horizontal; h != nil && h.steady {
 		h.catchUp(nextMultiple(w.upcoming(), w.syncPeriod) - w.syncPeriod)
 	}
@@ -118,14 +133,16 @@ func (w *workload) nudge() {
 		h.resting, w.nextSync = false, nextMultiple(w.upcoming(), w.syncPeriod)
 		w.wakeAt(w.nextSync)
 	}
-	if s := w.scaler; s != nil && s.resting {
+	if s := w.scaler; s != nil && s.resting && !s.passive() {
 		w.rousePoll()
 	}
 }
 
 // wakeAt makes sure of a tick at t. Within the workload's own turn, what that returns takes its place.
 func (w *workload) wakeAt(t int64) {
-	w.wakes[w.index], w.next = min(w.wakes[w.index], t), min(w.next, t)
+	if !w.gliding {
+		w.wakes[w.index], w.next = min(w.wakes[w.index], t), min(w.next, t)
+	}
 }
 
 // touch must come before any change to the pods.

@@ -27,6 +27,9 @@ type world struct {
 
 	// next is the next tick in which anything happens, and nextEvent the next with an appointment.
 	now, next, nextEvent int64
+	// until is the last tick before someone looks, which no workload that glides may pass.
+	until  int64
+	glides bool
 	// late is set once every workload has had its turn in the present tick.
 	late bool
 	// admitting holds the workloads whose controllers have pods to look after in this tick.
@@ -52,7 +55,7 @@ type setting struct {
 
 // advance runs the ticks up to and including until.
 func (g *world) advance(until int64) {
-	for g.next <= until && g.problem == nil {
+	for g.until = until; g.next <= until && g.problem == nil; {
 		g.tick(g.next)
 	}
 }
@@ -66,7 +69,10 @@ func (g *world) tick(now int64) {
 	}
 	for i, at := range g.wakes {
 		if at <= now {
-			at = g.workloads[i].tick(now)
+			w := g.workloads[i]
+			if at = w.tick(now); g.glides {
+				at = w.glide(at, min(g.nextEvent, g.until+1))
+			}
 			g.wakes[i] = at
 		}
 		next = min(next, at)

@@ -1,0 +1,8 @@
+package vpa
+
+// CopyFrom makes a the same as b, with a history of its own in the storage that it has. The two share scratch space.
+func (a *Autoscaler) CopyFrom(b *Autoscaler) {
+	containers, status := a.containers[:0], a.status[:0]
+	*a = *b
+	a.containers, a.status = append(containers, b.containers...), append(status, b.status...)
+}
