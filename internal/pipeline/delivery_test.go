@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ func TestTheWarningLastsUntilThePatchIsAmongTheInputs(t *testing.T) {
 		inputs := []string{platform(cronHPA + ", delivery: {tool: " + tool + "}"), counted(), workload("api", web+", "+office)}
 		before := passing(t, append(inputs, deployer)...)
 		fix := found(t, before, "delivery-patch-not-applied", finding.Warning, "spec.minReplicas").Fix
-		path := strings.Fields(fix[strings.Index(fix, "_delivery/"):])[0]
+		path := regexp.MustCompile(`_delivery/\S+`).FindString(fix)
 		if !strings.Contains(before.Files[path], "theirs") {
 			t.Errorf("%s: the patch drops the rule that was there:\n%s", tool, before.Files[path])
 		}

@@ -20,6 +20,11 @@ var version string
 const grace = time.Second
 
 func main() {
+	// A run is short and makes much garbage: collecting less often saves about a quarter of its time.
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(300)
+		debug.SetMemoryLimit(768 << 20)
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = cmp.Or(version, info.Main.Version)
 	}
