@@ -46,7 +46,7 @@ var hump = regexp.MustCompile(`([a-z])([A-Z])`)
 
 func cueFields(prefix string, v cue.Value) (paths []string) {
 	if v.IncompleteKind() == cue.ListKind {
-		v = v.Unify(v.Context().CompileString("[_]")).LookupPath(cue.MakePath(cue.Index(0)))
+		v = v.Unify(cuecontext.New().CompileString("[_]")).LookupPath(cue.MakePath(cue.Index(0)))
 	}
 	if v.IncompleteKind() != cue.StructKind {
 		return nil

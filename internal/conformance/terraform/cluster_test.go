@@ -107,7 +107,15 @@ func TestApplyToAClusterStaysQuietBesideCronHPA(t *testing.T) {
 		says(t, m.fails("apply", "-auto-approve", "-var=max_replicas=4"), "unservedCPUPercent")
 		equal(t, before, c.versions())
 
-		m.apply("-destroy", "-var=max_replicas=30")
+		// A new base minimum is sent once, and needs force while CronHPA owns the field.
+		lowered := strings.Replace(config["main.tf"], "min = 3", "min = 2", 1)
+		m.write("main.tf", lowered)
+		says(t, m.fails("apply", "-auto-approve"), "conflict", "kubernetes-cronhpa-controller")
+		m.write("main.tf", strings.Replace(lowered, "computed_fields = ", "field_manager { force_conflicts = true }\ncomputed_fields = ", 1))
+		m.apply()
+		equal(t, [2]int64{2, 20}, c.bounds("storefront"))
+
+		m.apply("-destroy")
 		equal(t, 0, len(c.objects()))
 	})
 }

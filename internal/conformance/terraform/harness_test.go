@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -73,6 +74,8 @@ type module struct {
 	tool string
 	dir  string
 	env  []string
+	// wall and cpu add up the time of every program run, with its plugins.
+	wall, cpu time.Duration
 }
 
 func underBothTools(t *testing.T, test func(t *testing.T, m *module)) {
@@ -115,10 +118,13 @@ func (m *module) run(program string, status int, args ...string) string {
 	m.t.Helper()
 	cmd := exec.CommandContext(m.t.Context(), program, args...)
 	cmd.Dir, cmd.Env = m.dir, m.env
+	start := time.Now()
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != status {
 		m.t.Fatalf("%s %v: %v, want exit status %d\n%s", program, args, err, status, out)
 	}
+	m.wall += time.Since(start)
+	m.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return string(out)
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 )
 
 // fleet returns unlike workloads twice: as YAML, and as typed blocks.
@@ -55,28 +54,21 @@ func BenchmarkPlanOf300Workloads(b *testing.B) {
 	for _, tool := range []string{"terraform", "tofu"} {
 		for _, input := range [][2]string{{"documents", `documents = [file("fleet.yaml")]`}, {"blocks", blocks}} {
 			b.Run(tool+"/"+input[0], func(b *testing.B) {
-				m, empty := newModule(b, tool), newModule(b, tool)
-				empty.write("main.tf", "terraform {}\n")
+				m, baseline := newModule(b, tool), newModule(b, tool)
+				baseline.write("main.tf", "terraform {}\n")
+				baseline.write("fleet.yaml", yaml)
 				m.write("fleet.yaml", yaml)
 				m.configure("data \"towtank_autoscaling\" \"fleet\" {\n" + input[1] + "\n}\n")
-				var cli, startUp, plan float64
+				m.wall, m.cpu = 0, 0
 				for b.Loop() {
-					cli += seconds(func() { m.towtank("generate", "fleet.yaml") })
-					startUp += seconds(func() { empty.passes("plan") })
-					plan += seconds(func() { m.passes("plan") })
+					baseline.towtank("generate", "fleet.yaml")
+					baseline.passes("plan")
+					m.passes("plan")
 				}
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(cli/float64(b.N), "cli-s")
-				b.ReportMetric(startUp/float64(b.N), "startup-s")
-				b.ReportMetric(plan/float64(b.N), "plan-s")
-				b.ReportMetric(plan/(cli+startUp), "plan/(cli+startup)")
+				b.ReportMetric(m.wall.Seconds()/baseline.wall.Seconds(), "wall-ratio")
+				b.ReportMetric(m.cpu.Seconds()/baseline.cpu.Seconds(), "cpu-ratio")
 			})
 		}
 	}
-}
-
-func seconds(do func()) float64 {
-	start := time.Now()
-	do()
-	return time.Since(start).Seconds()
 }
