@@ -4,7 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/towtank/towtank/internal/baseline"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/render"
+	"github.com/towtank/towtank/internal/rules"
+	"github.com/towtank/towtank/internal/sim"
 	"github.com/towtank/towtank/internal/source"
 )
 
@@ -14,43 +19,75 @@ type Variants struct {
 	// Stated is the model with the Workload as it is.
 	Stated *Model
 
-	around []*source.Document
-	opts   Options
-	// known holds the rules of the warnings that the stated version draws.
-	known map[string]bool
+	opts     Options
+	reviser  *intent.Reviser
+	renderer *render.Renderer
+	// known holds what the rules already say of the stated version.
+	known map[complaint]bool
 }
 
-// NewVariants takes the stated Workload and the documents around it, which hold no Scenario.
-func NewVariants(ctx context.Context, stated *source.Document, around []*source.Document, opts Options) (*Variants, error) {
-	opts.Simulation = NoSimulation
-	v := &Variants{around: slices.Clip(around), opts: opts, known: map[string]bool{}}
-	r, err := Generate(ctx, append(v.around, stated), opts)
+// complaint is a finding without its figures.
+type complaint struct {
+	rule     string
+	severity finding.Severity
+}
+
+// NewVariants takes documents that include the Workload as it is.
+func NewVariants(ctx context.Context, docs []*source.Document, opts Options) (*Variants, error) {
+	in, err := intent.Load(docs)
 	if err != nil {
 		return nil, err
 	}
-	v.Stated = r.Model
-	for _, f := range r.Findings {
-		v.known[f.Rule] = true
+	v := &Variants{opts: opts, reviser: in.Reviser(), renderer: &render.Renderer{Platform: in.Platform}, known: map[complaint]bool{}}
+	if v.Stated, err = Build(ctx, in, opts); err != nil {
+		return nil, err
+	}
+	for _, f := range v.judge(v.Stated) {
+		v.known[complaint{f.Rule, f.Severity}] = true
 	}
 	return v, nil
 }
 
-// With returns the model with this version of the Workload, or nil if the policy or a rule refuses it,
-// or if a rule warns of something new. What delivery then needs is no reason to refuse it.
-func (v *Variants) With(ctx context.Context, workload *source.Document, probes bool) (*Model, error) {
-	opts := v.opts
-	if probes {
-		opts.Simulation = ScenariosAndProbes
-	}
-	r, err := Generate(ctx, append(v.around, workload), opts)
-	if err != nil || r.Failed() {
+func (v *Variants) judge(m *Model) []finding.Finding {
+	found, _ := rules.Check(m.Cluster, v.opts.Today)
+	found, _ = baseline.Waive(m.Cluster, found, v.opts.Today)
+	return found
+}
+
+// With returns the model with this version of the Workload, without its files. It is nil if the policy
+// refuses the version, if it cannot be generated, or if it draws a new error or warning from the rules.
+func (v *Variants) With(ctx context.Context, workload *source.Document) (*Model, error) {
+	in, err := v.reviser.With(workload)
+	if err != nil {
 		return nil, err
 	}
-	for _, f := range r.Findings {
-		remark := slices.ContainsFunc(r.remarks, func(other finding.Finding) bool { return other.Rule == f.Rule })
-		if f.Severity == finding.Warning && !v.known[f.Rule] && !remark {
-			return nil, nil
+	m := &Model{Intent: in, scope: v.opts.Scope}
+	for _, step := range []func() error{
+		func() (err error) { m.Refusals, err = in.Enforce(); return err },
+		func() error { return m.addInputs(v.opts) },
+		func() error { return m.addWorkloads(ctx, v.renderer, v.opts) },
+		func() error { return m.addPools(v.renderer) },
+	} {
+		if err := step(); err != nil || m.refuses(workload.Object) {
+			return nil, err
 		}
 	}
-	return r.Model, nil
+	if slices.ContainsFunc(v.judge(m), func(f finding.Finding) bool {
+		return f.Severity != finding.Note && !v.known[complaint{f.Rule, f.Severity}]
+	}) {
+		return nil, nil
+	}
+	return m, nil
+}
+
+func (m *Model) refuses(workload finding.Object) bool {
+	return m.incomplete || slices.ContainsFunc(m.Refusals, func(f finding.Finding) bool { return f.Object == workload })
+}
+
+// FailsProbes reports whether the probes find an error in a target.
+func (m *Model) FailsProbes(ctx context.Context, target finding.Object) (bool, error) {
+	found, _, err := sim.Probe(ctx, m.Cluster, sim.Options{Promises: m.Promises()})
+	return slices.ContainsFunc(found, func(f finding.Finding) bool {
+		return isError(f) && (f.Object == target || slices.Contains(f.Related, target))
+	}), err
 }

@@ -27,11 +27,15 @@ type trial struct {
 	changes []Change
 	// cost is in requested core-hours. miss is 0 where every bound holds, and infinite for refused settings.
 	cost, miss float64
+	// capped is set where the count reached the stated maximum.
+	capped bool
 }
 
-// merit is lower for a better trial; weight is the price of a miss.
+// merit is lower for a better trial; weight is the price of a miss. Each change has a price too,
+// since a long answer is harder to review and more likely to be fitted to chance.
 func (t *trial) merit(weight float64) float64 {
-	return math.Round((math.Log(t.cost+1e-3)+float64(weight*t.miss))*1e9) / 1e9
+	const perChange = 0.006
+	return math.Round((math.Log(t.cost+1e-3)+float64(weight*t.miss)+float64(perChange*float64(len(t.changes))))*1e9) / 1e9
 }
 
 // beats puts meeting the bounds before cost.
@@ -101,7 +105,7 @@ func (b *bench) play(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	model, err := b.around.With(ctx, doc, b.withProbes)
+	model, err := b.around.With(ctx, doc)
 	if err != nil || model == nil {
 		return err
 	}
@@ -113,8 +117,14 @@ func (b *bench) play(ctx context.Context, t *trial) error {
 		}
 		figures := figuresOf(result, b.target.ID)
 		cost, miss = cost+figures[coreHours], miss+float64(result.Unmet)
+		t.capped = t.capped || figures[maxReplicas] >= float64(b.intent.Spec.Replicas.Max)
 		for _, bound := range l.bounds {
 			miss += bound.miss(figures)
+		}
+	}
+	if b.withProbes && miss == 0 {
+		if failed, err := model.FailsProbes(ctx, b.target.ID); failed || err != nil {
+			return err
 		}
 	}
 	t.cost, t.miss = cost, miss

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -20,7 +21,7 @@ type rig struct {
 
 func (t *tuner) newRig(ctx context.Context, s *subject, around []*source.Document, legs []leg) (r rig, err error) {
 	r.legs = legs
-	if r.around, err = pipeline.NewVariants(ctx, s.intent.Doc, around, t.Pipeline); err == nil {
+	if r.around, err = pipeline.NewVariants(ctx, append(around, s.intent.Doc), t.Pipeline); err == nil {
 		r.seen, err = s.survey(ctx, r.around.Stated, legs)
 	}
 	return r, err
@@ -38,7 +39,7 @@ func (t *tuner) newBench(o *Outcome, r rig, raiseMax bool) *bench {
 // where the best miss is more than slack without that, and there is none with it.
 func (t *tuner) solve(ctx context.Context, o *Outcome, b *bench, slack float64) (*trial, error) {
 	found, err := b.search(ctx)
-	if err != nil || found.miss <= slack || !o.subject.scales() {
+	if err != nil || found.miss <= slack || !o.subject.scales() || !slices.ContainsFunc(b.trials, func(t *trial) bool { return t.capped }) {
 		return found, err
 	}
 	raised, err := t.newBench(o, b.rig, true).search(ctx)
@@ -63,7 +64,8 @@ func (t *tuner) fit(ctx context.Context, o *Outcome) error {
 	if t.HoldoutPercent > 0 {
 		slack = -math.Log(headroom)
 	}
-	found, err := t.solve(ctx, o, t.newBench(o, earlier, false), slack)
+	b := t.newBench(o, earlier, false)
+	found, err := t.solve(ctx, o, b, slack)
 	if err != nil {
 		return err
 	}
@@ -75,11 +77,11 @@ func (t *tuner) fit(ctx context.Context, o *Outcome) error {
 		o.unmet = found.miss > 0
 		return nil
 	}
-	return t.confirm(ctx, o)
+	return t.confirm(ctx, o, b, found.cost)
 }
 
 // confirm plays the fitted settings on the whole load, which `generate` will hold them to.
-func (t *tuner) confirm(ctx context.Context, o *Outcome) error {
+func (t *tuner) confirm(ctx context.Context, o *Outcome, earlier *bench, earlierCost float64) error {
 	s, c := o.subject, t.before.Cluster
 	legs, err := s.legs(c, wholeAlone)
 	if err != nil {
@@ -90,26 +92,44 @@ func (t *tuner) confirm(ctx context.Context, o *Outcome) error {
 		return err
 	}
 	b, fitted := t.newBench(o, whole, false), &trial{changes: o.fitted}
-	plain, err := b.try(ctx, b.plain()...)
+	if o.Refit, err = b.doubt(ctx, fitted, earlier, earlierCost); err != nil || o.Refit == "" {
+		return err
+	}
+	found, err := t.solve(ctx, o, b, 0)
 	if err != nil {
 		return err
 	}
-	if err := b.run(ctx, fitted); err != nil {
-		return err
+	if o.unmet = min(found.miss, fitted.miss) > 0; found.beats(fitted) {
+		o.Changes = found.changes
+	} else {
+		o.Refit = ""
 	}
-	switch rival := best(plain); {
+	return nil
+}
+
+// doubt runs the fitted settings on this bench of the whole load, and says why they will not do, if so.
+func (b *bench) doubt(ctx context.Context, fitted *trial, earlier *bench, earlierCost float64) (string, error) {
+	plain, err := b.try(ctx, b.plain()...)
+	if err != nil {
+		return "", err
+	}
+	rival := best(plain)
+	rivalEarlier := &trial{changes: rival.changes}
+	if err := cmp.Or(b.run(ctx, fitted), earlier.run(ctx, rivalEarlier)); err != nil {
+		return "", err
+	}
+	const clearly = 1.05
+	switch {
 	case fitted.miss > 0:
-		o.Refit = "miss an expectation on the whole load"
-	case rival.miss == 0 && rival.cost < fitted.cost:
-		o.Refit = "cost more on the whole load than the stated settings do, at their best target"
-	default:
-		return nil
+		return "miss an expectation on the whole load", nil
+	case rival.miss > 0:
+		return "", nil
+	case rival.cost < fitted.cost:
+		return "cost more on the whole load than the stated ones at their best target", nil
+	case float64(clearly*(rival.cost-rivalEarlier.cost)) < fitted.cost-earlierCost:
+		return "cost more on the later part than the stated ones at their best target", nil
 	}
-	found, err := t.solve(ctx, o, b, 0)
-	if err == nil {
-		o.Changes, o.unmet = found.changes, found.miss > 0
-	}
-	return err
+	return "", nil
 }
 
 // settle checks the answers together. Workloads that share nodes or a quota can fail only then,

@@ -11,7 +11,7 @@ import (
 // The effort of a search is a count of trials, never a time, so that every machine gives the same answer.
 const (
 	population  = 20
-	generations = 22
+	generations = 30
 	// worthwhile is the share of the cost that a setting must save to be changed.
 	worthwhile = 0.01
 )

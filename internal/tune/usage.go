@@ -13,7 +13,7 @@ const slot = 1800
 
 // usage is what the load that is fitted on asks of one workload, under its stated settings.
 type usage struct {
-	// peakPods is the most pods whose requests the demand filled.
+	// peakPods is the most pods whose requests the demand filled, or that a backlog called for.
 	peakPods int64
 	// peakPodCPU and peakMemory are the most that one pod wanted.
 	peakPodCPU, peakMemory int64
@@ -42,6 +42,9 @@ func (s *subject) survey(ctx context.Context, m *pipeline.Model, legs []leg) (*u
 			}
 			demand, seconds = append(demand, sample.CPUDemand), append(seconds, sample.Seconds)
 			u.peakPods = max(u.peakPods, int64(float64(sample.CPUDemand)/request)+1)
+			if s.bounded(maxBacklog) {
+				u.peakPods = max(u.peakPods, int64(sample.Replicas))
+			}
 			u.peakPodCPU = max(u.peakPodCPU, sample.CPUDemand/int64(max(sample.Ready, 1)))
 			u.peakMemory = max(u.peakMemory, sample.MemoryUsed)
 		}}})
