@@ -169,8 +169,8 @@ func (s server) testDroppedField(t *testing.T) {
 	}
 }
 
-func (s server) testMisspeltField(t *testing.T) {
-	if err := s.apply(t, parse(t, strings.Replace(tolerant, "tolerance", "tolerence", 1))[0]); err == nil || !strings.Contains(err.Error(), "tolerence") {
+func (s server) testUnknownField(t *testing.T) {
+	if err := s.apply(t, parse(t, strings.Replace(tolerant, "tolerance", "leeway", 1))[0]); err == nil || !strings.Contains(err.Error(), "leeway") {
 		t.Errorf("got %v, want the field refused", err)
 	}
 }

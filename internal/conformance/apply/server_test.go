@@ -25,7 +25,7 @@ func TestAPIServer(t *testing.T) {
 	must(t, err)
 	s := server{c}
 	t.Run("a dropped field is noticed", s.testDroppedField)
-	t.Run("a misspelt field is refused", s.testMisspeltField)
+	t.Run("an unknown field is refused", s.testUnknownField)
 	t.Run("keeps every example", s.testExamples)
 	t.Run("keeps sock-shop", s.testSockShop)
 	t.Run("keeps every backend under every tool", s.testPairs)
