@@ -164,7 +164,7 @@ func TestTheTokenIsSentAndNeverPrinted(t *testing.T) {
 	contains(t, stderr, "401", record.TokenVariable)
 	t.Setenv(record.TokenVariable, "s3cret\n")
 	recordFrom(t, guarded, 0)
-	_, stderr = recordFrom(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	_, stderr = recordFrom(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		_, _ = fmt.Fprint(w, `{"status":"error","errorType":"bad_data","error":"s3cret has expired"}`)
 	}), 2)
