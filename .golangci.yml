@@ -33,7 +33,7 @@ linters:
             - {pkg: "github.com/towtank/towtank/internal/sim$", desc: simulation gates the output and never changes it}
             - {pkg: github.com/towtank/towtank/internal/rules, desc: rules gate the output and never change it}
         core:
-          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,manual}/**", "!$test"]
           deny:
             - {pkg: github.com/towtank/towtank/internal/cli, desc: the core knows neither front end}
             - {pkg: github.com/towtank/towtank/provider, desc: the core knows neither front end}

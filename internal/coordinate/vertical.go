@@ -149,7 +149,8 @@ func (w *Workload) vpaSpec() (out cluster.VPASpec, reasons Reasons) {
 		}
 	}
 	reasons.add("resourcePolicy.containerPolicies."+strconv.Itoa(len(policies)), "Any other container, such as an injected sidecar, is left alone.")
-	out.ResourcePolicy.ContainerPolicies = append(policies, cluster.ContainerPolicy{ContainerName: "*", Mode: vpa.Off, ControlledResources: scope})
+	policies = append(policies, cluster.ContainerPolicy{ContainerName: "*", Mode: vpa.Off, ControlledResources: scope})
+	out.ResourcePolicy.ContainerPolicies = policies
 	return out, reasons
 }
 

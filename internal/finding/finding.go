@@ -92,7 +92,7 @@ type Moment struct {
 // Sort puts the worst findings first, and the rest in the order of the input.
 func Sort(fs []Finding) {
 	slices.SortStableFunc(fs, func(a, b Finding) int {
-		return cmp.Or(a.Severity.Compare(b.Severity), a.Position.Compare(b.Position),
+		return cmp.Or(a.Severity.Compare(b.Severity), a.Compare(b.Position),
 			a.Object.Compare(b.Object), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
 	})
 }

@@ -123,7 +123,7 @@ func (e *entry) checkSchedule(path string, s, ceiling *value) {
 func checkBackend(platform *entry, entries []*entry) finding.Problems {
 	fix := "add a Platform with spec.schedules.backend: keda or cronhpa, whichever is installed"
 	if platform != nil {
-		if platform.tree.get("spec", "schedules", "backend") != nil || platform.problems != nil {
+		if platform.tree.get("spec", "schedules", "backend") != nil || len(platform.problems) > 0 {
 			return nil
 		}
 		fix = fmt.Sprintf("set spec.schedules.backend in the Platform at %s to keda or cronhpa, whichever is installed", platform.doc.Position)

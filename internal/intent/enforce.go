@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 	cueerrors "cuelang.org/go/cue/errors"
 	cuejson "cuelang.org/go/encoding/json"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -68,7 +69,7 @@ func (p *policy) bind(w *spec.Workload, tree *value) (found []finding.Finding) {
 	if err != nil {
 		panic(err) // The JSON is our own.
 	}
-	bound := p.value.Unify(p.value.Context().BuildExpr(data))
+	bound := p.value.Unify(cuecontext.New().BuildExpr(data))
 	var breaches []breach
 	for _, err := range cueerrors.Errors(bound.Validate(cue.Concrete(true))) {
 		breaches = append(breaches, breach{err.Path(), p.lineOf(err)})

@@ -16,7 +16,7 @@ type Signal struct {
 // NeedsKEDA reports whether only a ScaledObject can read the signal.
 func (s Signal) NeedsKEDA() bool { return s.Queue != nil || s.Prometheus != nil || s.Trigger != nil }
 
-// WholePod, as a signal's container, measures every container together.
+// WholePod is the container name with which a signal measures every container together.
 const WholePod = "*"
 
 // MetricID names a metric and selects its series.

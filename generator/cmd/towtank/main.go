@@ -2,15 +2,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
 	"github.com/towtank/towtank/internal/cli"
+	"github.com/towtank/towtank/internal/process"
 )
 
 // version is set by a release build.
@@ -20,14 +19,8 @@ var version string
 const grace = time.Second
 
 func main() {
-	// A run is short and makes much garbage: collecting less often saves about a quarter of its time.
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(768 << 20)
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(version, info.Main.Version)
-	}
+	process.TuneGC()
+	version := process.Version(version)
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM) //nolint:govet // It lasts as long as the process.
 	context.AfterFunc(ctx, func() {
 		time.Sleep(grace)

@@ -2,16 +2,15 @@
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"log"
-	"runtime/debug"
 	_ "time/tzdata" // Windows and small images have no zone database.
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"github.com/towtank/towtank/internal/process"
 	"github.com/towtank/towtank/provider"
 )
 
@@ -22,9 +21,8 @@ const address = "registry.terraform.io/towtank/towtank"
 var version string
 
 func main() {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(version, info.Main.Version)
-	}
+	process.TuneGC()
+	version := process.Version(version)
 	showVersion := flag.Bool("version", false, "print the version and exit")
 	attach := flag.Bool("debug", false, "wait for Terraform to attach, so that a debugger can be used")
 	flag.Parse()
