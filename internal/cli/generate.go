@@ -40,6 +40,8 @@ cluster objects go to stdout and the findings to stderr.`,
 		switch {
 		case in.options.Output != "":
 			return in.generateInto(cmd.Context(), paths, *check)
+		case cmd.Flags().Changed("output"):
+			return errors.New("-o is empty; name a folder, or leave -o out to print the objects")
 		case *check:
 			return errors.New("--check compares with a folder; name it with -o")
 		}

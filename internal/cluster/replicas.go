@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 
@@ -100,7 +101,8 @@ func (r Rollout) Surge(n int32) int32 {
 	if r.Recreate {
 		return 0
 	}
-	return min(scaled(&r.MaxSurge, n, true), n)
+	// The largest int32 is a common way to say no maximum, and the sum must not wrap.
+	return min(scaled(&r.MaxSurge, n, true), n, math.MaxInt32-n)
 }
 
 // Unavailable returns how many of n replicas a rollout may take down at once.
@@ -130,7 +132,7 @@ func (b *Budget) AllowedDisruptions(n int32) int32 {
 // scaled resolves a count or percentage, which decoding has validated.
 func scaled(v *intstr.IntOrString, n int32, up bool) int32 {
 	value, _ := intstr.GetScaledValueFromIntOrPercent(v, int(n), up)
-	return int32(value)
+	return int32(min(value, math.MaxInt32))
 }
 
 // ScaleDownWindow returns the longest time, in seconds, for which one of a workload's scalers holds replicas after load falls.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
@@ -31,6 +32,7 @@ func Pools(workloads []*Workload, c *cluster.Cluster) (pools []*Pool, found []fi
 		p := &Pool{Intent: stated, Index: i}
 		p.size(c, resolved)
 		p.settle(c, resolved)
+		found = append(found, p.checkRoom(c.Platform, resolved)...)
 		if stated.Autoscaler == spec.Karpenter {
 			var peaks []schedule.Window
 			for _, t := range resolved.Workloads {
@@ -43,6 +45,26 @@ func Pools(workloads []*Workload, c *cluster.Cluster) (pools []*Pool, found []fi
 		pools = append(pools, p)
 	}
 	return pools, found
+}
+
+// checkRoom reports a pool that could run nothing, or that no cloud would accept, whatever its workloads.
+func (p *Pool) checkRoom(platform *spec.Platform, pool *cluster.Pool) (found []finding.Finding) {
+	report := func(rule finding.Rule, field, message, fix string) {
+		found = append(found, rule.At(platform.Doc.Object, platform.Doc.At("spec", "nodePools", strconv.Itoa(p.Index), field), message, fix))
+	}
+	switch name := p.Intent.Name; {
+	case p.MaxNodes < p.Intent.MinNodes:
+		report(cannotGenerate, "minNodes", fmt.Sprintf("Pool %q has minNodes %d, but its limits allow %d x %s.", name, p.Intent.MinNodes, p.MaxNodes, p.Instance.Name),
+			"raise the limits or lower minNodes")
+	case p.MaxNodes == 0 && p.Intent.Autoscaler == spec.ClusterAutoscaler:
+		report(cannotGenerate, "limits", fmt.Sprintf("The limits of pool %q are below one %s, so its node group could have no node.", name, p.Instance.Name),
+			"raise them to at least "+p.Instance.Capacity.String())
+	}
+	if !slices.ContainsFunc(pool.Shapes, func(s cluster.Shape) bool { return s.Free().CPU > 0 && s.Free().Memory > 0 }) {
+		report(cannotGenerate.As(finding.Warning), "instanceTypes", fmt.Sprintf("No node of pool %q has room for a pod after reservations and DaemonSets.", p.Intent.Name),
+			"check the units of its sizes, or allow a larger instance type")
+	}
+	return found
 }
 
 // tenant is one workload at its peak.

@@ -86,8 +86,7 @@ func Targets(w *spec.Workload, c *cluster.Cluster) (found []*cluster.Workload) {
 func (p *planner) findTarget(w *Workload) {
 	switch found := Targets(w.Intent, p.cluster); {
 	case len(found) == 0:
-		w.report(targetNotFound, []string{"target"}, fmt.Sprintf("No %s %s is among the inputs, so its containers are unknown.",
-			cmp.Or(w.Intent.Spec.Target.Kind, "Deployment or StatefulSet"), Candidates(w.Intent)[0].Key()), p.nearestTarget(w.Intent))
+		p.reportMissing(w)
 	case len(found) > 1:
 		w.report(targetNotFound, []string{"target"}, fmt.Sprintf("Both %s and %s are among the inputs.", found[0].ID, found[1].ID),
 			"say which with target: {kind: "+found[0].ID.Kind+"}", found[0].ID, found[1].ID)
@@ -97,6 +96,19 @@ func (p *planner) findTarget(w *Workload) {
 	default:
 		w.Target = found[0]
 	}
+}
+
+func (p *planner) reportMissing(w *Workload) {
+	ids := Candidates(w.Intent)
+	for _, doc := range p.in.Objects {
+		if slices.Contains(ids, doc.Object) {
+			w.report(targetNotFound, []string{"target"}, fmt.Sprintf("%s at %s lists no containers that can be read.", doc.Object, doc.Position),
+				"give its whole manifest, or state `containers` in the Workload", doc.Object)
+			return
+		}
+	}
+	w.report(targetNotFound, []string{"target"}, fmt.Sprintf("No %s %s is among the inputs, so its containers are unknown.",
+		cmp.Or(w.Intent.Spec.Target.Kind, "Deployment or StatefulSet"), ids[0].Key()), p.nearestTarget(w.Intent))
 }
 
 func (p *planner) nearestTarget(w *spec.Workload) string {

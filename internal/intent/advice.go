@@ -10,6 +10,7 @@ import (
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
+	"github.com/towtank/towtank/internal/series"
 )
 
 // sketch shows the shape of a mapping.
@@ -22,6 +23,18 @@ func sketch(f *schema.Field) string {
 		return "write {" + f.OneOf[0] + ": ...}, or another of " + alternatives(f.OneOf)
 	}
 	return "write {" + strings.Join(names[:min(len(names), 3)], ": ..., ") + ": ...}"
+}
+
+// explainValue says why a field refuses a text, which may well have the right form.
+func explainValue(f *schema.Field, text string) (message, fix string) {
+	switch formed := f.Type == schema.String && schema.Accepts(f, text); {
+	case formed && f.Definition == "Duration":
+		_, err := series.ParseDuration(text)
+		return err.Error(), "check the number and its unit"
+	case formed && f.Definition == "Name":
+		return shorten(text) + " is not a name that Kubernetes accepts", "put a letter or a digit on both sides of each dot"
+	}
+	return fmt.Sprintf("%s is not %s", shorten(text), f.Wanted()), suggestValue(f, text)
 }
 
 // suggestValue proposes the nearest value that the field accepts.

@@ -102,6 +102,30 @@ func (e *entry) checkWorkload(body *value) {
 	for i, s := range schedules.list() {
 		e.checkSchedule(index("spec.schedules", i), s, ceiling)
 	}
+	if name := e.tree.get("metadata", "name"); len(name.word()) > longestName {
+		e.conflict("metadata.name", fmt.Sprintf("it has %d characters, and the files and objects named after it leave room for %d", len(name.text), longestName),
+			"shorten it, and give the long name under target.name", name)
+	}
+	if vertical := body.get("vertical"); vertical != nil {
+		e.checkSizing("spec.vertical", vertical)
+		for i, c := range vertical.get("containers").list() {
+			e.checkSizing(index("spec.vertical.containers", i), c)
+		}
+	}
+}
+
+// longestName leaves room for a suffix within Kubernetes' 253 characters and a file name's 255.
+const longestName = 240
+
+func (e *entry) checkSizing(path string, sizing *value) {
+	if resources := sizing.get("resources"); resources.empty() {
+		e.conflict(path+".resources", "the list is empty", "name cpu or memory, or set enabled: false", resources)
+	}
+	for _, most := range sizing.get("max").list() {
+		if q, err := resource.ParseQuantity(most.word()); err == nil && q.IsZero() {
+			e.conflict(path+".max."+most.field.Name, "a ceiling of zero leaves the container nothing", "raise it, or remove it to have it derived", most)
+		}
+	}
 }
 
 func (e *entry) checkSchedule(path string, s, ceiling *value) {
@@ -111,6 +135,9 @@ func (e *entry) checkSchedule(path string, s, ceiling *value) {
 		if _, err := schedule.Floor(); errors.As(err, &mistake) {
 			e.conflict(join(path, mistake.Field), mistake.Message, "", s.get(strings.Split(mistake.Field, ".")...), s)
 		}
+	}
+	if dates := s.get("dates"); dates.empty() {
+		e.conflict(path+".dates", "the list is empty", "name a date, or remove `dates` to mean every day, or remove the schedule", dates)
 	}
 	floor := s.get("minReplicas")
 	if floor.word() != "" && ceiling.word() != "" && number(floor) > number(ceiling) {
@@ -177,7 +204,7 @@ func (e *entry) checkDelivery(d *value) {
 
 func (e *entry) checkPool(path string, pool *value) {
 	types := pool.get("instanceTypes")
-	if types != nil && !types.bad && len(types.items) == 0 {
+	if types.empty() {
 		e.conflict(path+".instanceTypes", "the list is empty", "name at least one instance type", types)
 	}
 	for i, t := range types.list() {
@@ -198,7 +225,7 @@ func (e *entry) checkPool(path string, pool *value) {
 	if bought := pool.get("capacityTypes"); autoscaler == "cluster-autoscaler" && len(bought.list()) > 1 {
 		e.conflict(path+".capacityTypes", "a node group is either spot or on-demand", "make two pools, and give the preferred one the higher weight", bought)
 	}
-	if limits := pool.get("limits"); limits != nil && !limits.bad && len(limits.items) == 0 {
+	if limits := pool.get("limits"); limits.empty() {
 		e.conflict(path+".limits", "no limit is given", "state cpu, memory or nodes, or remove `limits` to have them derived", limits)
 	}
 	if by := pool.get("managedBy"); by.word() == "terraform" && pool.get("cloud") == nil {

@@ -2,7 +2,6 @@ package intent
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
+	"github.com/towtank/towtank/internal/source"
 )
 
 // policy is one piece of a platform's CUE constraints.
@@ -43,13 +43,13 @@ func (in *Intent) policies() (all []*policy, problems finding.Problems) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(doc.Dir, name)
 		}
-		text, err := os.ReadFile(name)
+		text, err := source.ReadText(name)
 		if err != nil {
 			problems = append(problems, finding.Problem{Position: doc.At("spec", "policyFiles", strconv.Itoa(i)), Object: doc.Object,
 				Field: index("spec.policyFiles", i), Message: err.Error(), Fix: "give a path relative to this document"})
 			continue
 		}
-		all = append(all, &policy{text: string(text), before: finding.Position{File: name}})
+		all = append(all, &policy{text: text, before: finding.Position{File: name}})
 	}
 	return all, problems
 }

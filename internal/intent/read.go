@@ -156,7 +156,13 @@ func locate(root *schema.Field, key string) string {
 	return ""
 }
 
-func null(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
+// null also holds for a list of nothing but bare dashes, which must not replace a profile's list.
+func null(n *yaml.Node) bool {
+	if n.Kind == yaml.SequenceNode && len(n.Content) > 0 {
+		return !slices.ContainsFunc(n.Content, func(entry *yaml.Node) bool { return !null(entry) })
+	}
+	return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
+}
 
 func hasKey(mapping *yaml.Node, key string) bool {
 	for i := 0; i < len(mapping.Content); i += 2 {

@@ -1,7 +1,6 @@
 package intent
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -83,12 +82,14 @@ func respell(f *schema.Field, text string) string {
 	return text
 }
 
-// complete checks what a pattern cannot: that a zone or a timestamp exists, or that a duration is whole seconds.
+// complete checks what a pattern cannot: that a zone or a timestamp exists, that a duration is whole seconds, or what stands beside a dot.
 func complete(f *schema.Field, text string) (string, bool) {
 	var err error
 	switch f.Definition {
 	case "Duration":
 		_, err = series.ParseDuration(text)
+	case "Name":
+		return text, validation.IsDNS1123Subdomain(text) == nil
 	case "TimeZone":
 		return timeZone(text)
 	case "Timestamp":
@@ -120,8 +121,14 @@ func timestamp(text string) (string, bool) {
 func (r *reader) readScalar(v *value, n *yaml.Node, path string) *value {
 	text := n.Value
 	if v.field.Joined && n.Kind == yaml.SequenceNode {
+		if len(n.Content) == 0 {
+			return r.refuse(v, path, "the list is empty", "name at least one, or remove the field to mean all")
+		}
 		words := make([]string, len(n.Content))
 		for i, entry := range n.Content {
+			if entry.Kind != yaml.ScalarNode {
+				return r.refuse(v, index(path, i), "want a single value, not "+describe(entry), "write each as an entry of its own")
+			}
 			words[i] = entry.Value
 		}
 		text = strings.Join(words, ",")
@@ -130,7 +137,8 @@ func (r *reader) readScalar(v *value, n *yaml.Node, path string) *value {
 	}
 	var ok bool
 	if v.text, ok = r.verdicts.judge(v.field, text); !ok {
-		return r.refuse(v, path, fmt.Sprintf("%s is not %s", shorten(text), v.field.Wanted()), suggestValue(v.field, text))
+		message, fix := explainValue(v.field, text)
+		return r.refuse(v, path, message, fix)
 	}
 	return v
 }

@@ -174,7 +174,7 @@ func TestPathsCannotLeaveTheFolderOrCollide(t *testing.T) {
 	parent := t.TempDir()
 	for _, names := range [][]string{
 		{"../x"}, {"a/../../x"}, {filepath.Join(parent, "x")}, {""}, {"."}, {"a//b"}, {"a/"}, {`..\x`}, {"C:x"}, {"a\x00"},
-		{".towtank-lock"}, {"a/.towtank-staged-0"}, {"a", "a/b"}, {"Web.yaml", "web.yaml"},
+		{".towtank-lock"}, {"a/.towtank-staged-0"}, {"a", "a/b"}, {"Web.yaml", "web.yaml"}, {"a/" + strings.Repeat("n", 256)},
 	} {
 		files := outdir.Files{}
 		for _, name := range names {

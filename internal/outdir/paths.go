@@ -20,6 +20,8 @@ const (
 	stagedPrefix   = reservedPrefix + "staged-"
 )
 
+const longestName = 255
+
 // CheckPaths refuses paths that leave the folder, or that could not all exist
 // in one checkout on Linux, macOS and Windows.
 func CheckPaths(files Files) error {
@@ -47,6 +49,8 @@ func checkPath(name string) error {
 	switch {
 	case name == "." || !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.ContainsAny(name, "\\:\x00"):
 		return fmt.Errorf(`%q is not a path inside the folder: use a relative path such as shop/web.yaml, with no "..", ".", ":" or "\"`, name)
+	case slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > longestName }):
+		return fmt.Errorf("%q has a name of more than %d bytes, which file systems refuse: shorten it", name, longestName)
 	case strings.Contains("/"+strings.ToLower(name), "/"+reservedPrefix):
 		return fmt.Errorf("%q: names that start with %s are kept for working files: rename it", name, reservedPrefix)
 	}

@@ -85,6 +85,12 @@ func (m *Model) addInputs(opts Options) error {
 	if err != nil || len(standIns) == 0 {
 		return err
 	}
+	// A target that shows no containers, such as an operator's own kind, gives way to its stand-in.
+	replaced := map[finding.Object]bool{}
+	for _, o := range standIns {
+		replaced[o.ID] = true
+	}
+	m.sets[0] = m.sets[0].Without(func(o *cluster.Object) bool { return replaced[o.ID] })
 	return m.add(standIns, cluster.Plan{})
 }
 

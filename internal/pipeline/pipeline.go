@@ -85,7 +85,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	}
 	found := slices.Concat(static, sim.Unexplained(simulated, static), model.remarks)
 	if len(model.Refusals) == 0 {
-		found = append(found, transition.Check(opts.Previous, model.Cluster)...)
+		found = append(found, transition.Check(opts.Output, opts.Previous, model.Cluster, opts.Scope != ScopePools)...)
 	}
 	r.Findings, r.Accepted = baseline.Waive(model.Cluster, found, opts.Today)
 	r.Findings = append(r.Findings, model.Refusals...)

@@ -43,7 +43,11 @@ func check(kind string, spec []byte) error {
 	for _, fault := range cueerrors.Errors(emitted().LookupPath(cue.MakePath(cue.Str(kind))).Unify(data).Validate(cue.Concrete(true))) {
 		format, args := fault.Msg()
 		path := fault.Path()
-		faults = append(faults, fmt.Errorf("spec.%s: %.200s", strings.Join(path[min(2, len(path)):], "."), fmt.Sprintf(format, args...)))
+		message := fmt.Sprintf(format, args...)
+		if value, _, patterned := strings.Cut(message, " (out of bound =~"); patterned {
+			message = value + "; correct what it is derived from, in the intent or in its target"
+		}
+		faults = append(faults, fmt.Errorf("spec.%s: %.200s", strings.Join(path[min(2, len(path)):], "."), message))
 	}
 	return errors.Join(faults...)
 }

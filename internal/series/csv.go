@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,12 +39,12 @@ func parseCSV(text []byte) (*File, error) {
 	if bytes.Count(text, []byte{byte(separator)}) > maxCells {
 		return nil, errorAt(0, "the file has more than %d cells; export fewer columns or a longer step", maxCells)
 	}
-	rows, err := readRows(text, separator, maxRows+1)
-	if err != nil {
+	if err := checkLength(text); err != nil {
 		return nil, err
 	}
-	if len(rows) > maxRows {
-		return nil, errorAt(rows[maxRows].line, "the file has more than %d rows; export a longer step", maxRows)
+	rows, err := readRows(text, separator, math.MaxInt)
+	if err != nil {
+		return nil, err
 	}
 	// Files joined end to end repeat their header.
 	rows = slices.DeleteFunc(rows[l.first:], func(r row) bool { return slices.Equal(r.cells, l.header) })
@@ -51,6 +52,20 @@ func parseCSV(text []byte) (*File, error) {
 		return nil, errorAt(0, "the file has a header and no rows")
 	}
 	return newFile(rows, l, separator)
+}
+
+// checkLength refuses too many rows before any of them takes memory.
+func checkLength(text []byte) error {
+	var line, rows int
+	for content := range bytes.Lines(text) {
+		if line++; len(bytes.TrimLeft(content, " \t\r\n,;|")) > 0 {
+			rows++
+		}
+		if rows > maxRows {
+			return errorAt(line, "the file has more than %d rows; export a longer step", maxRows)
+		}
+	}
+	return nil
 }
 
 // findSeparator takes the first separator under which the file is a table. The comma comes last, as it may be a decimal mark.

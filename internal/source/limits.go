@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
@@ -21,7 +22,8 @@ const (
 	maxAliasBytes  = 32 << 20
 
 	maxEvaluationTime   = 20 * time.Second
-	maxEvaluationMemory = 600 << 20
+	// maxEvaluationMemory fits what the Go runtime leaves of a 2 GiB address space.
+	maxEvaluationMemory = 256 << 20
 )
 
 // budget is shared by the parsers of one file.
@@ -67,7 +69,11 @@ func guard(evaluate func() error, patience time.Duration, memory int64) error {
 		case <-deadline:
 			return fmt.Errorf("evaluating the CUE passed the limit of %s", patience)
 		case <-tick:
-			if memoryInUse()-before > memory {
+			if memoryInUse()-before <= memory {
+				continue
+			}
+			// Garbage does not count. The margin keeps a heap near the limit from being collected without end.
+			if runtime.GC(); memoryInUse()-before > memory-memory/8 {
 				return fmt.Errorf("evaluating the CUE passed the limit of %d MiB of memory", memory>>20)
 			}
 		}

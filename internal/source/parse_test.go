@@ -3,6 +3,8 @@ package source
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -180,6 +182,20 @@ func TestGuardEndsARunaway(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestGuardDoesNotCountGarbage(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	err := guard(func() error {
+		for range 100 {
+			runtime.KeepAlive(make([]byte, 1<<20))
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	}, time.Minute, 64<<20)
+	if err != nil {
+		t.Error(err)
 	}
 }
 

@@ -18,6 +18,14 @@ const stdinName = "<stdin>"
 
 // Read returns the documents of files, folders, kustomizations and, for "-", stdin, with what it had to pass over.
 func Read(paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
+	return ReadAround("", paths, stdin)
+}
+
+// ReadAround is Read for a run that replaces towtank's files in the output folder, so that a damaged one cannot stop its own repair.
+func ReadAround(output string, paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
+	if output != "" {
+		output = realPath(output) + string(filepath.Separator)
+	}
 	w := &walker{loaded: make(map[string]*kustomization), seen: make(map[string]*file), walked: make(map[string]bool)}
 	for _, path := range paths {
 		if path != "-" {
@@ -32,6 +40,7 @@ func Read(paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
 		case extension(f.name) == ".cue":
 			cueFiles = append(cueFiles, f)
 		default:
+			f.inOutput = output != "" && strings.HasPrefix(f.real, output)
 			others = append(others, f)
 		}
 	}
@@ -65,7 +74,7 @@ func (f *file) parse(data []byte, err error) parsed {
 		return parsed{problems: finding.Problems{unreadable(f.name, err)}}
 	}
 	text := plainText(data)
-	if f.delivery(text) || !f.named && !bytes.Contains(text, []byte("kind")) && !bytes.Contains(text, []byte("apiVersion")) {
+	if f.ignored(text) || !f.named && !bytes.Contains(text, []byte("kind")) && !bytes.Contains(text, []byte("apiVersion")) {
 		return parsed{}
 	}
 	p := parse(f.name, filepath.Dir(f.name), text, 0)
@@ -104,7 +113,9 @@ func (f *file) keep(p parsed) parsed {
 	return p
 }
 
-// delivery reports whether the file is one that towtank wrote for another tool.
-func (f *file) delivery(text []byte) bool {
-	return bytes.HasPrefix(text, []byte(outdir.Header)) && slices.Contains(strings.Split(filepath.ToSlash(f.real), "/"), "_delivery")
+// ignored reports whether the file is one that towtank wrote for another tool, or is about to replace.
+func (f *file) ignored(text []byte) bool {
+	return generated(text) && (f.inOutput || slices.Contains(strings.Split(filepath.ToSlash(f.real), "/"), "_delivery"))
 }
+
+func generated(text []byte) bool { return bytes.HasPrefix(text, []byte(outdir.Header)) }

@@ -17,6 +17,15 @@ import (
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxFileBytes>>20)
 
+// ReadText reads a file that a document names, within the limit on size and in any encoding that a document may have.
+func ReadText(name string) (string, error) {
+	data, err := readFile(name)
+	if err != nil {
+		return "", fmt.Errorf("%s %s", name, unreadable(name, err).Message)
+	}
+	return string(plainText(data)), nil
+}
+
 func readFile(name string) ([]byte, error) {
 	f, err := os.Open(name)
 	if err != nil {
@@ -34,14 +43,12 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 	if size > maxFileBytes {
 		return nil, errTooLarge
 	}
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(r, maxFileBytes+1)); err != nil {
-		return nil, err
-	}
-	if data.Len() > maxFileBytes {
+	// A buffer that doubles would take four times the limit to find that a stream is past it.
+	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
+	if len(data) > maxFileBytes {
 		return nil, errTooLarge
 	}
-	return data.Bytes(), nil
+	return data, err
 }
 
 // unreadable words an error of the file system without repeating the path.

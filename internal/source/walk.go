@@ -15,6 +15,8 @@ type file struct {
 	name, real string
 	// named marks a file that is an argument itself.
 	named bool
+	// inOutput marks a file in the folder that the run writes.
+	inOutput bool
 	// beside is the kustomization in or above its folder, if there is one.
 	beside *kustomization
 }
@@ -86,7 +88,9 @@ func (w *walker) walk(dir string, beside *kustomization) {
 		w.problems = append(w.problems, unreadable(dir, err))
 		return
 	}
-	if k := w.load(dir); k != nil {
+	if isOutput(dir) {
+		beside = nil
+	} else if k := w.load(dir); k != nil {
 		beside, w.found = k, append(w.found, k)
 	}
 	chart := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == "Chart.yaml" })
@@ -116,6 +120,13 @@ func (w *walker) walk(dir string, beside *kustomization) {
 			w.addFile(f)
 		}
 	}
+}
+
+// isOutput reports whether a folder's kustomization is towtank's own. That one only lists
+// the generated files, so it says nothing of the user's files beside it, and may be stale.
+func isOutput(dir string) bool {
+	data, err := readFile(filepath.Join(dir, "kustomization.yaml"))
+	return err == nil && generated(plainText(data))
 }
 
 func (w *walker) skipBroken(link string, err error) {

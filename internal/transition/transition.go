@@ -5,6 +5,7 @@ package transition
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,8 +17,9 @@ import (
 	"github.com/towtank/towtank/internal/source"
 )
 
-// Check compares our files from the previous run, which may be none, with the cluster that includes the new objects.
-func Check(previous outdir.Files, c *cluster.Cluster) (found []finding.Finding) {
+// Check compares our files from the previous run into a folder, which may be none, with the cluster that includes the new objects.
+// Without writesScalers, the run leaves the workloads' objects to another folder, so none of them is new.
+func Check(folder string, previous outdir.Files, c *cluster.Cluster, writesScalers bool) (found []finding.Finding) {
 	if len(previous) == 0 {
 		return nil
 	}
@@ -25,7 +27,7 @@ func Check(previous outdir.Files, c *cluster.Cluster) (found []finding.Finding) 
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(previous)), func(path string) bool { return strings.HasPrefix(path, coordinate.DeliveryFolder) })
 	files := source.Map(paths, func(path string) []*source.Document {
 		// A file that no longer parses is about to be replaced, and tells nothing of the cluster.
-		docs, _ := source.Parse(path, "", []byte(previous[path]))
+		docs, _ := source.Parse(filepath.Join(folder, path), "", []byte(previous[path]))
 		return docs
 	})
 	for _, old := range slices.Concat(files...) {
@@ -39,7 +41,7 @@ func Check(previous outdir.Files, c *cluster.Cluster) (found []finding.Finding) 
 		}
 	}
 	for _, w := range c.Workloads {
-		if scaler := generatedScaler(w); scaler != nil && !scaled[w.ID] && w.Doc.Origin == nil && !w.Declares("spec", "replicas") {
+		if scaler := generatedScaler(w); writesScalers && scaler != nil && !scaled[w.ID] && w.Doc.Origin == nil && !w.Declares("spec", "replicas") {
 			found = append(found, replicasHandover.At(w.ID, w.Doc.At("spec"),
 				fmt.Sprintf("%s is new, and %s has no spec.replicas. If that field is removed in the same change, the running workload drops to one pod until the autoscaler regrows it.", scaler.ID, w.ID),
 				"keep spec.replicas under an ignore rule, or first hand the live count over with `kubectl apply --server-side --field-manager=handover-to-hpa`", scaler.ID))
