@@ -14,8 +14,9 @@ import (
 func (r *Result) Summary() string {
 	var out strings.Builder
 	for _, o := range r.Outcomes {
-		o.summarize(&out)
-		out.WriteString("\n")
+		var one strings.Builder
+		o.summarize(&one)
+		out.WriteString(strings.TrimRight(one.String(), "\n") + "\n\n")
 	}
 	return out.String()
 }
