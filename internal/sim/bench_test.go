@@ -70,11 +70,21 @@ func BenchmarkOneHPA(b *testing.B) {
 	benchmarkRun(b, append(manifests, scenario("duration: 7d", "workloads: ["+loads[0]+"]"))...)
 }
 
+// Each size also reports its time over that of a tenth of the workloads or days, if that has run too.
 func BenchmarkFleet(b *testing.B) {
-	for _, size := range []struct{ workloads, days int }{{3, 7}, {30, 7}, {30, 70}, {300, 7}, {100, 1}, {1000, 1}} {
+	type scale struct{ workloads, days int }
+	took := map[scale]float64{}
+	for _, size := range []scale{{3, 7}, {30, 7}, {30, 70}, {300, 7}, {300, 1}, {3000, 1}} {
 		b.Run(fmt.Sprintf("%dx%dd", size.workloads, size.days), func(b *testing.B) {
 			manifests, loads := services(size.workloads, true)
 			benchmarkRun(b, append(manifests, scenario(fmt.Sprintf("duration: %dd", size.days), "workloads: ["+strings.Join(loads, ", ")+"]"))...)
+			took[size] = b.Elapsed().Seconds() / float64(b.N)
+			if tenth, ran := took[scale{size.workloads / 10, size.days}]; ran {
+				b.ReportMetric(took[size]/tenth, "x-for-10x-workloads")
+			}
+			if tenth, ran := took[scale{size.workloads, size.days / 10}]; ran {
+				b.ReportMetric(took[size]/tenth, "x-for-10x-days")
+			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
 			b.ReportMetric(float64(memory.Sys)/(1<<20), "process-MiB")
