@@ -117,7 +117,7 @@ func (r *run) addHorizontal(w *workload, s scaling) {
 		h.feeds = append(h.feeds, f)
 	}
 	h.longestWait = longestWait(s.spec.Behavior)
-	h.onlyCPU = len(h.feeds) == 1 && h.feeds[0].isResource && h.feeds[0].resource == capacity.CPU && h.feeds[0].Type == hpa.Utilization
+	h.onlyCPU = onlyCPU(h.feeds, s.keda)
 	if scalers := len(w.source.HPAs) + len(w.source.ScaledObjects); scalers > 2 || scalers == 2 && (s.keda == nil || len(w.source.HPAs) == 0) {
 		h.seen.Fault = hpa.AmbiguousSelector
 	}
@@ -125,6 +125,21 @@ func (r *run) addHorizontal(w *workload, s scaling) {
 		h.StartAtZero()
 	}
 	w.horizontal, w.nextSync = h, 0
+}
+
+// onlyCPU passes over cron triggers, whose value holds until an edge stirs the workload.
+func onlyCPU(feeds []feed, triggers *keda.Scaler) int {
+	found := -1
+	for i, f := range feeds {
+		switch {
+		case triggers != nil && triggers.Kind(i) == keda.Cron:
+		case found < 0 && f.isResource && f.resource == capacity.CPU && f.Type == hpa.Utilization:
+			found = i
+		default:
+			return -1
+		}
+	}
+	return found
 }
 
 func longestWait(b *autoscalingv2.HorizontalPodAutoscalerBehavior) int64 {

@@ -21,8 +21,8 @@ type horizontal struct {
 	reads int64
 	// sawShortage is set if the usage behind the last sync was beyond the requests.
 	sawShortage bool
-	// onlyCPU is set if its one metric is a share of the CPU request.
-	onlyCPU bool
+	// onlyCPU indexes the one feed that follows the load, if that is a share of the CPU request; otherwise it is -1.
+	onlyCPU int
 	// current is the HPA's status.currentReplicas.
 	current int
 	// longestWait is the most that its scale-up window and policies can put between two rises.
@@ -64,10 +64,10 @@ func (w *workload) sync(now int64) {
 	}
 }
 
-// utilization returns the whole percentage that the HPA will find, if that is its only metric and every pod counts; otherwise -1.
+// utilization returns the whole percentage that the HPA will find, if no other metric follows the load and every pod counts; otherwise -1.
 func (w *workload) utilization(now int64) int64 {
 	h := w.horizontal
-	if !h.onlyCPU || !w.alike || now <= w.outageUntil {
+	if h.onlyCPU < 0 || !w.alike || now <= w.outageUntil {
 		return -1
 	}
 	then := now - w.delay
@@ -75,9 +75,9 @@ func (w *workload) utilization(now int64) int64 {
 	var used, requested int64
 	for i := range w.cohorts {
 		c := &w.cohorts[i]
-		value, _ := w.report(&h.feeds[0], f, c, then)
+		value, _ := w.report(&h.feeds[h.onlyCPU], f, c, then)
 		whole, rest := split(value, c.count)
-		used, requested = used+whole*int64(c.count)+rest, requested+c.spec.divisors[0].Value*int64(c.count)
+		used, requested = used+whole*int64(c.count)+rest, requested+c.spec.divisors[h.onlyCPU].Value*int64(c.count)
 	}
 	if h.sawShortage = f.short; requested == 0 || used > maxAmount {
 		return -1
