@@ -8,6 +8,8 @@ const (
 	crowd = 64
 	// shortestGlide is the least time, in seconds, that is worth a snapshot.
 	shortestGlide = 2 * minute
+	// longestGlide bounds the ticks that a rewind throws away or runs again.
+	longestGlide = 30 * minute
 )
 
 // flight is a workload's state of gliding.
@@ -22,7 +24,7 @@ type flight struct {
 
 // glide follows a tick, and returns when the workload next needs one on the world's clock.
 func (w *workload) glide(next, horizon int64) int64 {
-	horizon = min(horizon, w.nextDrain, w.nextCron, w.nextAge, w.nextSpike, w.nextRetry)
+	horizon = min(horizon, w.now+longestGlide, w.nextDrain, w.nextCron, w.nextAge, w.nextSpike, w.nextRetry)
 	if horizon-shortestGlide < next || !w.keepsToItself() {
 		return next
 	}

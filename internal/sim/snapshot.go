@@ -47,10 +47,13 @@ func (s *snapshot) take(w *workload) {
 		s.readings.take(h.seen.Readings)
 	}
 	if v := w.vertical; v != nil {
+		if v.stale {
+			v.list()
+		}
 		s.vertical = *v
 		s.vpa.CopyFrom(v.Autoscaler)
-		for _, p := range w.pods {
-			s.windows = append(s.windows, p.windows...)
+		for i := range v.windows {
+			s.windows = v.windows[i].Save(s.windows)
 		}
 	}
 }
@@ -74,9 +77,8 @@ func (s *snapshot) restore(w *workload) {
 	if v := w.vertical; v != nil {
 		*v = s.vertical
 		v.CopyFrom(&s.vpa)
-		v.stale = true
-		for _, p := range w.pods {
-			windows = windows[copy(p.windows, windows):]
+		for i := range v.windows {
+			windows = v.windows[i].Restore(windows)
 		}
 	}
 }

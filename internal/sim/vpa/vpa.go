@@ -39,9 +39,14 @@ type Autoscaler struct {
 
 // container is the pooled history of one container name.
 type container struct {
+	ledger
+	histograms [capacity.NumResources]histogram
+}
+
+// ledger is all of a container but its histograms.
+type ledger struct {
 	name string
 	policy
-	histograms [capacity.NumResources]histogram
 	// floor is the container's share of the pod minimum.
 	floor [capacity.NumResources]int64
 	// first and last are the Unix times of the CPU samples, of which there have been samples.
