@@ -51,9 +51,8 @@ func (w *workload) budgetsChanged() {
 	}
 	for _, b := range w.budgets {
 		for _, covered := range b.workloads {
-			if c := covered.class; c != nil && c.Protected == covered.evictable() {
-				c.Protected = !c.Protected
-				w.nodes.fleet.Version++
+			if c := covered.class; c != nil {
+				w.nodes.fleet.Protect(c, !covered.evictable())
 			}
 		}
 	}

@@ -107,11 +107,36 @@ type Class struct {
 	// Runs says, for each Shape.Index, whether selectors, affinity and taints admit the pod.
 	Runs []bool
 	// DoNotDisrupt keeps Karpenter from removing the pod's node, and Unsafe the Cluster Autoscaler.
+	// Neither may change once a pod is bound.
 	DoNotDisrupt, Unsafe bool
 	// System marks a kube-system pod with no disruption budget.
 	System bool
-	// Protected is set while a disruption budget allows no eviction. A change of it is a change of the Fleet.
+	// Protected is set while a disruption budget allows no eviction. Once a pod is bound, only Fleet.Protect may change it.
 	Protected bool
+
+	// hosts holds the node of each bound pod.
+	hosts []*Node
+}
+
+// guards is what one such pod adds to its node's Guards.
+func (c *Class) guards() int {
+	if c.DoNotDisrupt || c.Protected {
+		return 1
+	}
+	return 0
+}
+
+// Protect sets whether a disruption budget protects the pods of a class.
+func (f *Fleet) Protect(c *Class, protected bool) {
+	if c.Protected == protected {
+		return
+	}
+	before := c.guards()
+	c.Protected = protected
+	for _, n := range c.hosts {
+		n.Guards += c.guards() - before
+	}
+	f.Version++
 }
 
 // Pod is a pod that is not part of a DaemonSet.
@@ -131,7 +156,9 @@ type Node struct {
 	Free Room
 	// Ready is false while it boots. A node that is Leaving takes no pods.
 	Ready, Leaving bool
-	Shape          *Shape
+	// Guards counts its pods that are DoNotDisrupt or Protected.
+	Guards int
+	Shape  *Shape
 	// ID counts from 1 in order of launch.
 	ID int
 	// Pods is in the order of LargestFirst.
@@ -194,6 +221,7 @@ func (f *Fleet) Remove(n *Node) {
 func (f *Fleet) Bind(p *Pod, n *Node, now int64) {
 	p.Node, n.LastPodEvent = n, now
 	n.insert(p)
+	n.Guards, p.Class.hosts = n.Guards+p.Class.guards(), append(p.Class.hosts, n)
 	n.Free = n.Free.Plus(p.Requests, -1)
 	f.smallest = f.smallest.Min(p.Requests)
 	f.Version++
@@ -216,6 +244,8 @@ func (n *Node) take(p *Pod) {
 func (f *Fleet) Unbind(p *Pod, now int64) {
 	n := p.Node
 	n.take(p)
+	i := slices.Index(p.Class.hosts, n)
+	n.Guards, p.Class.hosts = n.Guards-p.Class.guards(), slices.Delete(p.Class.hosts, i, i+1)
 	p.Node, n.LastPodEvent = nil, now
 	n.Free = n.Free.Plus(p.Requests, 1)
 	f.gainedRoom(n)

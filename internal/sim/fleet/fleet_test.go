@@ -38,9 +38,28 @@ func TestSchedulerSpreadsWithinRequestsSlotsAndConstraints(t *testing.T) {
 	}
 }
 
+func TestGuardsFollowPodsAndBudgets(t *testing.T) {
+	f, web, pinned := New(), &Class{}, &Class{DoNotDisrupt: true}
+	a, b, all := f.Add(fourCores(0), 0, 0), f.Add(fourCores(0), 0, 0), append(pods(web, 1, 1, 1), pods(pinned, 1)...)
+	for i, step := range []struct {
+		do   func()
+		a, b int
+	}{
+		{func() { f.Bind(all[0], a, 0); f.Bind(all[1], b, 0); f.Bind(all[3], b, 0) }, 0, 1},
+		{func() { f.Protect(web, true); f.Protect(pinned, true) }, 1, 2},
+		{func() { f.Bind(all[2], a, 0); f.Unbind(all[1], 0) }, 2, 1},
+		{func() { f.Protect(web, false); f.Protect(pinned, false) }, 0, 1},
+		{func() { f.Unbind(all[3], 0) }, 0, 0},
+	} {
+		if step.do(); a.Guards != step.a || b.Guards != step.b {
+			t.Fatalf("after step %d the nodes have %d and %d guards, want %d and %d", i, a.Guards, b.Guards, step.a, step.b)
+		}
+	}
+}
+
 func TestAResizeNeedsFreeRoom(t *testing.T) {
 	f := New()
-	n, both := f.Add(fourCores(0), 0, 0), pods(nil, 1000, 2000)
+	n, both := f.Add(fourCores(0), 0, 0), pods(&Class{}, 1000, 2000)
 	for _, p := range both {
 		f.Bind(p, n, 0)
 	}

@@ -169,5 +169,5 @@ func (c *Controller) rehouse(price float64, spot bool) (*fleet.Shape, bool) {
 	if len(k.pods) == 0 {
 		return nil, true
 	}
-	return k.options[0], true
+	return k.options[0].Shape, true
 }

@@ -161,6 +161,5 @@ func (c *Controller) validate(now int64, cmd Command) (Command, bool) {
 }
 
 func (p *pool) mayDisrupt(now int64, n *fleet.Node) bool {
-	return n.Ready && !n.Leaving && !n.Shape.Pinned && p.quietAt(n) <= now &&
-		!slices.ContainsFunc(n.Pods, func(p *fleet.Pod) bool { return p.Class.DoNotDisrupt || p.Class.Protected })
+	return n.Ready && !n.Leaving && !n.Shape.Pinned && p.quietAt(n) <= now && n.Guards == 0
 }

@@ -88,7 +88,15 @@ func TestDisruption(t *testing.T) {
 		change(&p)
 		return p
 	}
-	pin := func(_ int64, f *fleet.Fleet) { f.Nodes[0].Pods[0].Class.DoNotDisrupt = true }
+	pin := func(now int64, f *fleet.Fleet) {
+		if n := f.Nodes[0]; now == 0 {
+			p := n.Pods[0]
+			f.Unbind(p, 0)
+			p.Class.DoNotDisrupt = true
+			f.Bind(p, n, 0)
+		}
+	}
+	protect := func(_ int64, f *fleet.Fleet) { f.Protect(f.Nodes[0].Pods[0].Class, true) }
 	arrive := func(at int64) func(int64, *fleet.Fleet) {
 		return func(now int64, f *fleet.Fleet) {
 			if now == at {
@@ -98,14 +106,15 @@ func TestDisruption(t *testing.T) {
 	}
 	waiting := func(p *NodePool) { p.ConsolidateAfter = 100 }
 	for name, c := range map[string]struct{ got, want string }{
-		"empty nodes go first":      {firstCommand(poolOf("a", 8), nil, 1, 0, 1, 0), "35 Empty 2 4"},
-		"a full pool stays":         {firstCommand(poolOf("a", 4, 8), nil, 8, 5), "nothing"},
-		"the emptiest go together":  {firstCommand(poolOf("a", 8), nil, 4, 1, 2), "35 Underutilized 2 3"},
-		"several become one":        {firstCommand(poolOf("a", 4, 8), nil, 2, 2), "35 Underutilized 1 2 for a4"},
-		"a busy node can go":        {firstCommand(poolOf("a", 7, 8), nil, 7), "35 Underutilized 1 for a7"},
-		"do-not-disrupt":            {firstCommand(poolOf("a", 2, 8), pin, 1), "nothing"},
-		"a pod restarts the wait":   {firstCommand(with(waiting, 2, 8), arrive(50), 1), "165 Underutilized 1 for a2"},
-		"the second check can fail": {firstCommand(poolOf("a", 8), arrive(30), 0), "nothing"},
+		"empty nodes go first":        {firstCommand(poolOf("a", 8), nil, 1, 0, 1, 0), "35 Empty 2 4"},
+		"a full pool stays":           {firstCommand(poolOf("a", 4, 8), nil, 8, 5), "nothing"},
+		"the emptiest go together":    {firstCommand(poolOf("a", 8), nil, 4, 1, 2), "35 Underutilized 2 3"},
+		"several become one":          {firstCommand(poolOf("a", 4, 8), nil, 2, 2), "35 Underutilized 1 2 for a4"},
+		"a busy node can go":          {firstCommand(poolOf("a", 7, 8), nil, 7), "35 Underutilized 1 for a7"},
+		"a budget with none to spare": {firstCommand(poolOf("a", 2, 8), protect, 1), "nothing"},
+		"do-not-disrupt":              {firstCommand(poolOf("a", 2, 8), pin, 1), "nothing"},
+		"a pod restarts the wait":     {firstCommand(with(waiting, 2, 8), arrive(50), 1), "165 Underutilized 1 for a2"},
+		"the second check can fail":   {firstCommand(poolOf("a", 8), arrive(30), 0), "nothing"},
 		"a percentage rounds up": {
 			firstCommand(with(func(p *NodePool) { p.Budgets = []Budget{{Nodes: 30, Percent: true}} }, 8), nil, 0, 0, 0, 0), "35 Empty 1 2",
 		},

@@ -10,23 +10,33 @@ import (
 type claim struct {
 	pods    []*fleet.Pod
 	need    fleet.Room
-	options []*fleet.Shape
+	options []option
 	// most is the largest room of any option, for a quick refusal.
 	most fleet.Room
+}
+
+// option is a shape with the room on a new node of it.
+type option struct {
+	*fleet.Shape
+	room fleet.Room
 }
 
 // add takes the pod if some option holds it as well.
 func (c *claim) add(p *fleet.Pod) bool {
 	need := c.need.Plus(p.Requests, 1)
-	unfit := func(s *fleet.Shape) bool { return !p.Class.Runs[s.Index] || !s.Empty().Covers(need) }
-	if len(c.pods) > 0 && !c.most.Covers(need) || !slices.ContainsFunc(c.options, func(s *fleet.Shape) bool { return !unfit(s) }) {
+	if len(c.pods) > 0 && !c.most.Covers(need) {
 		return false
 	}
-	c.pods, c.need, c.options, c.most = append(c.pods, p), need, slices.DeleteFunc(c.options, unfit), fleet.Room{}
-	for _, s := range c.options {
-		room := s.Empty()
-		c.most = fleet.Room{Resources: c.most.Max(room.Resources), Pods: max(c.most.Pods, room.Pods)}
+	kept, most := c.options[:0], fleet.Room{}
+	for _, o := range c.options {
+		if o.room.Covers(need) && p.Class.Runs[o.Index] {
+			kept, most = append(kept, o), fleet.Room{Resources: most.Max(o.room.Resources), Pods: max(most.Pods, o.room.Pods)}
+		}
 	}
+	if len(kept) == 0 {
+		return false
+	}
+	c.pods, c.need, c.options, c.most = append(c.pods, p), need, kept, most
 	return true
 }
 
@@ -35,7 +45,7 @@ func (c *claim) open(p *fleet.Pod, in *pool, size fleet.Size, below float64) boo
 	*c = claim{pods: c.pods[:0], options: c.options[:0]}
 	for _, s := range in.Shapes {
 		if (below == 0 || s.Cost < below) && in.Allows(size, s) {
-			c.options = append(c.options, s)
+			c.options = append(c.options, option{s, s.Empty()})
 		}
 	}
 	return c.add(p)
@@ -64,7 +74,7 @@ func (c *Controller) Provision(pending []*fleet.Pod) []fleet.Launch {
 	}
 	launches := make([]fleet.Launch, len(claims))
 	for i, k := range claims {
-		launches[len(claims)-1-i] = fleet.Launch{Shape: k.options[0], Pods: k.pods}
+		launches[len(claims)-1-i] = fleet.Launch{Shape: k.options[0].Shape, Pods: k.pods}
 	}
 	return launches
 }
