@@ -102,20 +102,26 @@ func (e *entry) checkWorkload(body *value) {
 	for i, s := range schedules.list() {
 		e.checkSchedule(index("spec.schedules", i), s, ceiling)
 	}
-	if name := e.tree.get("metadata", "name"); len(name.word()) > longestName {
-		e.conflict("metadata.name", fmt.Sprintf("it has %d characters, and the files and objects named after it leave room for %d", len(name.text), longestName),
-			"shorten it, and give the long name under target.name", name)
-	}
-	if vertical := body.get("vertical"); vertical != nil {
-		e.checkSizing("spec.vertical", vertical)
-		for i, c := range vertical.get("containers").list() {
-			e.checkSizing(index("spec.vertical.containers", i), c)
-		}
-	}
+	e.checkNameLength()
+	e.checkVertical(body.get("vertical"))
 }
 
 // longestName leaves room for a suffix within Kubernetes' 253 characters and a file name's 255.
 const longestName = 240
+
+func (e *entry) checkNameLength() {
+	if name := e.tree.get("metadata", "name"); len(name.word()) > longestName {
+		e.conflict("metadata.name", fmt.Sprintf("it has %d characters, and the files and objects named after it leave room for %d", len(name.text), longestName),
+			"shorten it, and give the long name under target.name", name)
+	}
+}
+
+func (e *entry) checkVertical(vertical *value) {
+	e.checkSizing("spec.vertical", vertical)
+	for i, c := range vertical.get("containers").list() {
+		e.checkSizing(index("spec.vertical.containers", i), c)
+	}
+}
 
 func (e *entry) checkSizing(path string, sizing *value) {
 	if resources := sizing.get("resources"); resources.empty() {

@@ -21,7 +21,7 @@ const (
 	maxAliasValues = 1_000_000
 	maxAliasBytes  = 32 << 20
 
-	maxEvaluationTime   = 20 * time.Second
+	maxEvaluationTime = 20 * time.Second
 	// maxEvaluationMemory fits what the Go runtime leaves of a 2 GiB address space.
 	maxEvaluationMemory = 256 << 20
 )
