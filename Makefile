@@ -13,7 +13,7 @@ CONFORMANCE := internal/conformance
 .PHONY: build test test-all lint vet generate verify bench tools help
 
 build: ## Build both binaries into .bin
-	go build -o .bin/ ./generator/cmd/towtank ./provider/cmd/terraform-provider-towtank
+	CGO_ENABLED=0 go build -o .bin/ ./generator/cmd/towtank ./provider/cmd/terraform-provider-towtank
 
 test: ## Run the tests that need only Go
 	go test ./...

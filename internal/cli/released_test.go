@@ -17,7 +17,7 @@ func TestWhatUsersStoredStillOpens(t *testing.T) { runScripts(t, "testdata/relea
 
 // With -update, new names join the list; none ever leaves it.
 func TestNoReleasedNameIsLost(t *testing.T) {
-	const path = "testdata/released/names.txt"
+	const path = "testdata/released/names.list"
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
