@@ -4,11 +4,11 @@ import "slices"
 
 // CopyFrom makes a the same as b, with a history of its own in the storage that it has. The two share scratch space.
 func (a *Autoscaler) CopyFrom(b *Autoscaler) {
-	containers := slices.Grow(a.containers[:0], len(b.containers))[:len(b.containers)]
+	containers, status := slices.Grow(a.containers[:0], len(b.containers))[:len(b.containers)], a.status[:0]
 	for i := range containers {
 		containers[i].copyFrom(&b.containers[i])
 	}
-	status := append(a.status[:0], b.status...)
+	status = append(status, b.status...)
 	*a = *b
 	a.containers, a.status = containers, status
 }
