@@ -20,6 +20,6 @@ func Version(stamped string) string {
 func TuneGC() {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(768 << 20)
+		debug.SetMemoryLimit(600 << 20)
 	}
 }
