@@ -10,13 +10,16 @@ export PATH := $(TOOLS)/bin:$(PATH)
 
 CONFORMANCE := internal/conformance
 
-.PHONY: build test test-all lint vet generate verify bench tools help
+.PHONY: build test race test-all lint vet generate verify bench tools help
 
 build: ## Build both binaries into .bin
 	CGO_ENABLED=0 go build -o .bin/ ./generator/cmd/towtank ./provider/cmd/terraform-provider-towtank
 
 test: ## Run the tests that need only Go
 	go test ./...
+
+race: ## Run the tests of the concurrent packages under the race detector
+	go test -race -timeout 30m ./internal/cli ./internal/intent ./internal/outdir ./internal/pipeline ./internal/source ./provider
 
 test-all: tools ## Also run the tests against real controllers, an API server, Terraform and OpenTofu
 	go test -tags integration -timeout 30m ./...
@@ -41,7 +44,7 @@ verify: ## Fail if a generated file or a module file is out of date
 SNAPSHOT = find docs examples -type f -exec cksum {} + | sort
 
 bench: tools ## Measure speed and memory
-	go test -tags integration -run '^$$' -bench . -timeout 60m ./...
+	go test -tags integration -p 1 -run '^$$' -bench . -timeout 60m ./...
 	cd $(CONFORMANCE) && go test -p 1 -run '^$$' -bench . -timeout 60m ./...
 
 tools: ## Install the real programs into .tools with micromamba
