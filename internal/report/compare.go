@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/towtank/towtank/internal/sim"
 )
@@ -157,6 +158,10 @@ func (f Figure) ChangeText() string {
 		return "same"
 	}
 	text := f.unit.text(new(math.Abs(*f.Difference)))
+	// A difference too small to print has no sign worth showing.
+	if text == f.unit.text(new(0.0)) || strings.HasPrefix(text, "<") {
+		return "about the same"
+	}
 	if f.unit == percent {
 		text = text[:len(text)-1] + " points"
 	}
