@@ -77,6 +77,8 @@ func TestIntentThatCannotBeKeptIsRefused(t *testing.T) {
 		{workload("api", web) + "---\n" + workload("other", web+", target: {name: api}"), "workload-target-shared", "also scales"},
 		{workload("api", web+", scaleOn: [{cpu: 60%, container: ap}]"), "intent-not-possible", `did you mean "app"?`},
 		{workload("api", web+", vertical: {resources: [cpu]}"), "intent-not-possible", "divides by the cpu request"},
+		{workload("api", web+", vertical: {mode: InPlace}"), "vpa-feature-gated", "InPlace"},
+		{workload("api", "replicas: {min: 0, max: 4}, scaleOn: [{external: {metric: lag, averageValue: 1}}]"), "hpa-feature-gated", "HPAScaleToZero"},
 		{workload("api", web+", nodePool: general"), "intent-not-possible", "no node pool"},
 		{workload("api", web+", keda: {}, scaleOn: [{pods: {metric: rps, averageValue: 1}}]"), "intent-not-possible", "another adapter"},
 		{platform("schedules: {backend: keda}") + "---\n" + workload("api", web+", behavior: {scaleUp: {selectPolicy: Disabled}}, "+office), "intent-not-possible", "from 2 to 6"},

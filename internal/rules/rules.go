@@ -130,6 +130,12 @@ func (k *checker) states(path ...string) bool {
 	return k.Platform.Doc != nil && k.Platform.Doc.Has(append([]string{"spec"}, path...)...)
 }
 
+// binds reports whether a version or gate is certain for an object. For one that
+// this run generates, a default is as good as stated: nothing that it would refuse is written.
+func (k *checker) binds(o *cluster.Object, path ...string) bool {
+	return o.Doc.Origin != nil && o.Generated() || k.states(path...)
+}
+
 // errorIf returns the rule as an error where the fault is certain, and otherwise as a warning.
 func errorIf(certain bool, rule finding.Rule) finding.Rule {
 	if certain {
