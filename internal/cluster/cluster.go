@@ -17,6 +17,15 @@ const (
 	ManagedByValue = "towtank"
 )
 
+// AdoptAnnotation lets a ScaledObject take over an existing HPA.
+const AdoptAnnotation = "scaledobject.keda.sh/transfer-hpa-ownership"
+
+// The fields that autoscalers write at run time, as the JSON Pointers that Reverts takes.
+const (
+	ReplicasPointer    = "/spec/replicas"
+	MinReplicasPointer = "/spec/minReplicas"
+)
+
 // Cluster is everything that one run knows. Every list is sorted by namespace, name and kind.
 type Cluster struct {
 	Platform *spec.Platform

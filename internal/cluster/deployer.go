@@ -179,9 +179,9 @@ func queriedPointers(queries []string) (pointers []string) {
 func managedPointers(managers []string) (pointers []string) {
 	for _, manager := range managers {
 		if strings.Contains(manager, "cronhpa") {
-			pointers = append(pointers, "/spec/minReplicas", "/spec/maxReplicas", "/spec/replicas")
+			pointers = append(pointers, MinReplicasPointer, "/spec/maxReplicas", ReplicasPointer)
 		} else if manager == "kube-controller-manager" || strings.HasPrefix(manager, "keda") {
-			pointers = append(pointers, "/spec/replicas")
+			pointers = append(pointers, ReplicasPointer)
 		}
 	}
 	return pointers

@@ -13,12 +13,6 @@ import (
 // DeliveryFolder holds the part of the output that is not applied from it.
 const DeliveryFolder = "_delivery/"
 
-// The fields that autoscalers write at run time.
-const (
-	replicasPointer    = "/spec/replicas"
-	minReplicasPointer = "/spec/minReplicas"
-)
-
 // Patch is the ignore rules that one Flux Kustomization or Argo CD Application needs.
 type Patch struct {
 	// Deployer is nil where the inputs do not show which one applies the objects.
@@ -41,11 +35,11 @@ func (f Field) Path() string { return strings.ReplaceAll(f.Pointer[1:], "/", "."
 // RunTimeFields returns the fields that a controller writes at run time.
 func (w *Workload) RunTimeFields() (fields []Field) {
 	if w.replicas.Max > 0 {
-		fields = append(fields, Field{w.Target.Group, w.Target.ID, replicasPointer})
+		fields = append(fields, Field{w.Target.Group, w.Target.ID, cluster.ReplicasPointer})
 	}
 	if w.HPA != nil && w.CronHPA != nil {
 		id := finding.Object{Kind: "HorizontalPodAutoscaler", Namespace: w.Target.ID.Namespace, Name: w.HPA.Name}
-		fields = append(fields, Field{"autoscaling", id, minReplicasPointer})
+		fields = append(fields, Field{"autoscaling", id, cluster.MinReplicasPointer})
 	}
 	return fields
 }

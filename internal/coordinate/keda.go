@@ -13,9 +13,6 @@ import (
 	"github.com/towtank/towtank/internal/spec"
 )
 
-// AdoptAnnotation lets a ScaledObject take over an existing HPA.
-const AdoptAnnotation = "scaledobject.keda.sh/transfer-hpa-ownership"
-
 // scaledObject configures KEDA, which then keeps the only HPA.
 func (p *planner) scaledObject(w *Workload) {
 	s := w.Intent.Spec
@@ -24,7 +21,7 @@ func (p *planner) scaledObject(w *Workload) {
 	out.ScaleTargetRef, out.MinReplicaCount, out.MaxReplicaCount = w.reference(), &w.replicas.Min, &w.replicas.Max
 	out.Advanced.HPA = cluster.HPAConfig{Name: s.Names.HPA, Behavior: p.behavior(w)}
 	if s.Names.HPA != "" {
-		w.ScaledObject.Annotations = map[string]string{AdoptAnnotation: "true"}
+		w.ScaledObject.Annotations = map[string]string{cluster.AdoptAnnotation: "true"}
 	}
 	if len(w.HPAName()) > longestKEDAName || len(w.ScaledObject.Name) > longestKEDAName {
 		w.report(cannotGenerate, []string{"names"}, "KEDA refuses a ScaledObject or an HPA whose name has more than 63 characters, and it puts keda-hpa- before this one.",

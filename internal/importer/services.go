@@ -239,7 +239,7 @@ func (s *Service) adopt(o *cluster.Object) string {
 // ownEntries adds the labels or annotations that a person wrote, leaving out those that tools keep.
 func ownEntries(all, more map[string]string) map[string]string {
 	kept := []string{
-		cluster.ManagedByLabel, coordinate.AdoptAnnotation, "kubectl.kubernetes.io/", "autoscaling.alpha.kubernetes.io/", "helm.sh/", "meta.helm.sh/",
+		cluster.ManagedByLabel, cluster.AdoptAnnotation, "kubectl.kubernetes.io/", "autoscaling.alpha.kubernetes.io/", "helm.sh/", "meta.helm.sh/",
 		"helm.toolkit.fluxcd.io/", "kustomize.toolkit.fluxcd.io/name", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "scaledobject.keda.sh/name",
 	}
 	for key, value := range more {

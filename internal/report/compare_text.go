@@ -97,7 +97,7 @@ func (c Comparison) rows() (rows []comparedRow, notes []string) {
 	add("Total", c.Totals)
 	shown := slices.DeleteFunc(slices.Clone(c.Workloads), func(s Subject) bool { return !s.Changed() })
 	if same := len(c.Workloads) - len(shown); same > 0 {
-		notes = append(notes, counted(same, "workload")+" fared the same under both.")
+		notes = append(notes, finding.Counted(same, "workload")+" fared the same under both.")
 	}
 	if len(shown) > comparedSubjects {
 		slices.SortStableFunc(shown, func(a, b Subject) int { return cmp.Compare(b.weight(), a.weight()) })

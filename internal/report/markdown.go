@@ -29,9 +29,9 @@ func (r Report) markdown() string {
 	if open > 0 {
 		b.WriteString("\n" + strings.Join(items[:open], ""))
 	}
-	b.WriteString(details(counted(len(items)-open, "more finding"), items[open:]))
+	b.WriteString(details(finding.Counted(len(items)-open, "more finding"), items[open:]))
 	if left := len(r.Findings) - len(items); left > 0 {
-		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", counted(left, "finding"))
+		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", finding.Counted(left, "finding"))
 	}
 
 	var scenarios []string
@@ -45,7 +45,7 @@ func (r Report) markdown() string {
 	shown := within(scenarios, sectionBytes)
 	b.WriteString(strings.Join(shown, ""))
 	if left := len(scenarios) - len(shown); left > 0 {
-		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", counted(left, "scenario"))
+		fmt.Fprintf(&b, "\n%s not shown; `--format text` lists them all.\n", finding.Counted(left, "scenario"))
 	}
 	b.WriteString(details(mendedTitle, within(bullets(r.mendedLines()), sectionBytes/2)))
 	b.WriteString(details("Not checked", within(bullets(foldGaps(r.NotChecked)), sectionBytes)))

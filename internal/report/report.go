@@ -110,7 +110,7 @@ func (r Report) Tally() string {
 	var counts []string
 	for _, s := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
 		if found[s] > 0 {
-			counts = append(counts, counted(found[s], string(s)))
+			counts = append(counts, finding.Counted(found[s], string(s)))
 		}
 	}
 	parts := []string{"No findings"}
@@ -131,13 +131,6 @@ func (r Report) Tally() string {
 		parts = append(parts, fmt.Sprintf("%d not checked", n))
 	}
 	return strings.Join(parts, "; ")
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // subject names an object, or returns "" for a finding or gap about the run as a whole.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim"
 	"github.com/towtank/towtank/internal/spec"
 )
@@ -129,7 +130,7 @@ func scenarioTables(r *sim.Result) (tables [][][]string, notes []string) {
 		}
 	}
 	if held > 0 {
-		notes = append(notes, fmt.Sprintf("%s had no load and held a fixed count.", counted(held, "other workload")))
+		notes = append(notes, fmt.Sprintf("%s had no load and held a fixed count.", finding.Counted(held, "other workload")))
 	}
 	return tables, notes
 }
@@ -170,7 +171,7 @@ func poolTable(pools []sim.PoolResult) [][]string {
 func Summary(r *sim.Result) string {
 	text := fmt.Sprintf("%s from %s", spec.Duration(r.Seconds), r.Start.Format("Mon 2006-01-02 15:04 Z07:00"))
 	if r.Expectations > 0 {
-		text += fmt.Sprintf(", %d of %s met", r.Expectations-r.Unmet, counted(r.Expectations, "expectation"))
+		text += fmt.Sprintf(", %d of %s met", r.Expectations-r.Unmet, finding.Counted(r.Expectations, "expectation"))
 	}
 	return text
 }

@@ -125,12 +125,12 @@ func (k *checker) checkBudget(b *cluster.Budget) {
 	if updater != nil {
 		harm += ", and " + short(updater.ID) + " cannot evict"
 	}
-	when := fmt.Sprintf("with %s", counted(fewest, "replica"))
+	when := fmt.Sprintf("with %s", finding.Counted(fewest, "replica"))
 	switch {
 	case b.MaxUnavailable != nil || fewest < most && b.AllowedDisruptions(most) == 0:
 		when = "at any size"
 	case fewest < most:
-		when = fmt.Sprintf("at the minimum of %s", counted(fewest, "replica"))
+		when = fmt.Sprintf("at the minimum of %s", finding.Counted(fewest, "replica"))
 	}
 	k.report(errorIf(scaled || updater != nil, pdbBlocksDrain), f, fmt.Sprintf("%s: %s%s allows no eviction %s, so %s.", f.path[1], amount,
 		choose(amount.Type == intstr.String && b.MaxUnavailable == nil, ", rounded up,", ""), when, harm), choose(b.MaxUnavailable == nil, "Use maxUnavailable: 1 in its place.", "Set it to 1 or more."), related...)

@@ -77,13 +77,13 @@ func (j job) repeats() bool {
 func (k *checker) checkRevertedBounds(c *cluster.CronHPA, jobs []job) {
 	h := c.HPA
 	moved := slices.IndexFunc(jobs, func(j job) bool { return j.TargetSize != *h.Spec.MinReplicas })
-	revert, reverts := k.Reverts(&h.Object, "/spec/minReplicas")
+	revert, reverts := k.Reverts(&h.Object, cluster.MinReplicasPointer)
 	if reverts && moved >= 0 && revert.Tool != spec.Kubectl {
 		j := jobs[moved]
 		mended := j.repeats() && revert.Interval > 60
 		k.report(errorIf(automatic(revert) && !mended, cronHPAVsGitOps), specOf(&c.Object, "scaleTargetRef"),
 			fmt.Sprintf("Job %s sets the HPA's minimum to %d, but %s. The floor is then lost until the job fires again.", j.Name, j.TargetSize, reverting(revert, "minReplicas", fmt.Sprint(*h.Spec.MinReplicas))),
-			k.leaveAlone(revert, "/spec/minReplicas", "Use KEDA's cron trigger, or leave minReplicas out of the HPA and repeat the job that sets the base."), h.ID, deployerOf(revert), idOf(c.Target))
+			k.leaveAlone(revert, cluster.MinReplicasPointer, "Use KEDA's cron trigger, or leave minReplicas out of the HPA and repeat the job that sets the base."), h.ID, deployerOf(revert), idOf(c.Target))
 	}
 	revert, reverts = k.Reverts(&h.Object, "/spec/metrics")
 	for i, m := range h.Spec.Metrics[:len(h.Spec.Metrics)-1] {

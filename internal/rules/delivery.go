@@ -57,7 +57,7 @@ func (k *checker) checkDelivery() {
 		if p.Annotations[cluster.MaxSizeAnnotation] == "" {
 			continue
 		}
-		if revert, ok := k.Reverts(&p.Object, "/spec/replicas"); ok {
+		if revert, ok := k.Reverts(&p.Object, cluster.ReplicasPointer); ok {
 			f := specOf(&p.Object, "replicas")
 			k.report(errorIf(automatic(revert), nodeGroupSizeDeclared), f, fmt.Sprintf("The Cluster Autoscaler sizes this group from %d to %d, but %s, which drains the nodes above it.",
 				p.MinNodes, p.MaxNodes.Value, reverting(revert, "spec.replicas", f.text())), nodeGroupSizeDeclared.Fix, deployerOf(revert))
@@ -72,7 +72,7 @@ func (k *checker) checkDelivery() {
 
 func (k *checker) checkDeclaredReplicas(w *cluster.Workload) {
 	f, counts, writer := specOf(&w.Object, "replicas"), w.ReplicaRange(), writersOf(w)[0].ID
-	revert, reverts := k.Reverts(&w.Object, "/spec/replicas")
+	revert, reverts := k.Reverts(&w.Object, cluster.ReplicasPointer)
 	related := append(withScalers(w), deployerOf(revert))
 	switch {
 	case w.Replicas != nil && *w.Replicas == 0 && len(w.HPAs) > 0 && counts.Min > 0:
@@ -92,7 +92,7 @@ func (k *checker) checkDeclaredReplicas(w *cluster.Workload) {
 		declared := choose(w.Live, "its declared value", f.text())
 		k.report(noteIf(mild, errorIf(automatic(revert), replicasVsAutoscaler)), f,
 			fmt.Sprintf("Its %s sets between %d and %d replicas, but %s and deletes any pods above that.", shortKind(writer.Kind), counts.Min, counts.Max, reverting(revert, "spec.replicas", declared)),
-			k.leaveAlone(revert, "/spec/replicas", "Remove spec.replicas. On a running workload, hand the field over first, or it drops to one pod: see `towtank explain "+replicasVsAutoscaler.ID+"`."), related...)
+			k.leaveAlone(revert, cluster.ReplicasPointer, "Remove spec.replicas. On a running workload, hand the field over first, or it drops to one pod: see `towtank explain "+replicasVsAutoscaler.ID+"`."), related...)
 	}
 }
 
@@ -139,7 +139,7 @@ func (k *checker) leaveAlone(r cluster.Revert, pointer, otherwise string) string
 	case r.Deployer != nil && r.Deployer.ID.Kind == "HelmRelease":
 		return choose(r.Interval > 0, "List "+pointer+" under the HelmRelease's driftDetection.ignore.", otherwise)
 	case r.Tool == spec.Flux && (stated.Tool != spec.Flux || stated.CanIgnore()):
-		return "List " + pointer + " under the Kustomization's spec.ignore (Flux 2.9 or later)" + choose(pointer == "/spec/replicas", ", or remove the field.", ".")
+		return "List " + pointer + " under the Kustomization's spec.ignore (Flux 2.9 or later)" + choose(pointer == cluster.ReplicasPointer, ", or remove the field.", ".")
 	}
 	return otherwise
 }

@@ -82,7 +82,7 @@ func limitsOf(p *cluster.Pool) (field, string) {
 		}
 	}
 	if p.MaxNodes.Set {
-		parts = append(parts, counted(p.MaxNodes.Value, "node"))
+		parts = append(parts, finding.Counted(p.MaxNodes.Value, "node"))
 	}
 	if p.Annotations[cluster.MaxSizeAnnotation] != "" {
 		return annotationOf(&p.Object, cluster.MaxSizeAnnotation), series(parts, "and")
@@ -127,7 +127,7 @@ func (k *checker) checkPoolRoom(p *cluster.Pool, w *cluster.Workload) {
 			return false
 		}
 		k.report(rule, f, fmt.Sprintf("The limit of %s%s holds at most %s of %s at %s each, but %s. The rest stay Pending%s.", limits, choose(len(w.Pools) > 1, ", with its other pools,", ""),
-			counted(fit, "pod"), short(w.ID), pod, situation, choose(k.confined(w), "", " unless other nodes take them")),
+			finding.Counted(fit, "pod"), short(w.ID), pod, situation, choose(k.confined(w), "", " unless other nodes take them")),
 			fmt.Sprintf("Raise the limit%s, or %s.", neededLimit(p, w, k.Ceiling(w).Pod.Total(), most+w.Rollout.Surge(most)), remedy), withScalers(w)...)
 		return true
 	}
@@ -155,7 +155,7 @@ func neededLimit(p *cluster.Pool, w *cluster.Workload, pod capacity.Resources, p
 			parts = append(parts, r.String()+": "+r.Round(size.Get(r)))
 		}
 	}
-	room := fmt.Sprintf("%s of %s", counted(nodes, "node"), s.Instance.Name)
+	room := fmt.Sprintf("%s of %s", finding.Counted(nodes, "node"), s.Instance.Name)
 	return " to " + choose(len(parts) == 0, room, series(parts, "and")+" ("+room+")")
 }
 
@@ -177,7 +177,7 @@ func (k *checker) checkPoolPeak(p *cluster.Pool, workloads []*cluster.Workload) 
 		}
 		if f, limits := limitsOf(p); peak.Get(r) > offered && len(workloads) > 1 {
 			k.report(peaksDoNotAddUp, f, fmt.Sprintf("At their maximums its %s request %s of %s, and nodes within the limit of %s offer at most %s, so they cannot all peak at once.",
-				counted(len(workloads), "workload"), prose(r, peak.Get(r)), r, limits, prose(r, offered)), "Raise the limit if their peaks coincide.", ids...)
+				finding.Counted(len(workloads), "workload"), prose(r, peak.Get(r)), r, limits, prose(r, offered)), "Raise the limit if their peaks coincide.", ids...)
 			return
 		}
 	}

@@ -43,7 +43,7 @@ func slipIn(r capacity.Resource, text string, value int64) (slip, bool) {
 	switch {
 	case text == "" || value == 0:
 	case r == capacity.Memory && value < capacity.MiB && !strings.HasSuffix(text, "Ki"):
-		reading := choose(value == 1 && number != "1", "less than one byte", counted(value, "byte"))
+		reading := choose(value == 1 && number != "1", "less than one byte", finding.Counted(value, "byte"))
 		return slip{memoryInMillibytes, fmt.Sprintf("%s, which is %s", text, reading), "Write " + number + choose(len(number) == 1 || strings.Contains(number, "."), "Gi.", "Mi.")}, true
 	case r == capacity.CPU && value >= doubtfulCores:
 		return slip{errorIf(value >= absurdCores, quantityMistyped), fmt.Sprintf("%s, which is %d whole cores", text, value/1000), "Write " + number + "m if you mean millicores."}, true

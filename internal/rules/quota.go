@@ -116,7 +116,7 @@ func (k *checker) checkQuota(q *cluster.Quota, workloads []*cluster.Workload) {
 		}
 	}
 	if key, fits := q.Hard.Admit(capacity.Charge{}, peak); !fits && len(k.findings) == before {
-		k.report(peaksDoNotAddUp, hardOf(q, key), fmt.Sprintf("At their maximums the %s need %s of %s, and the quota is %s, so they cannot all peak at once.", counted(len(workloads), "workload"), amountOf(key, peak[key]), key, amountOf(key, q.Hard[key].Value)),
+		k.report(peaksDoNotAddUp, hardOf(q, key), fmt.Sprintf("At their maximums the %s need %s of %s, and the quota is %s, so they cannot all peak at once.", finding.Counted(len(workloads), "workload"), amountOf(key, peak[key]), key, amountOf(key, q.Hard[key].Value)),
 			fmt.Sprintf("Raise %s to %s if their peaks coincide.", key, key.Format(peak[key])), growing...)
 	}
 }
@@ -147,7 +147,7 @@ func (k *checker) checkQuotaRoom(q *cluster.Quota, w *cluster.Workload, others c
 			arithmetic += fmt.Sprintf(" and other workloads take at least %s", amountOf(key, others[key]))
 		}
 		k.report(rule, hardOf(q, key), fmt.Sprintf("%s, which leaves room for %s of %s%s, but %s. The rest are never created.",
-			arithmetic, counted(fit, "pod"), short(w.ID), choose(key == capacity.Pods, "", " at "+amountOf(key, each[key])+" each"), situation),
+			arithmetic, finding.Counted(fit, "pod"), short(w.ID), choose(key == capacity.Pods, "", " at "+amountOf(key, each[key])+" each"), situation),
 			fmt.Sprintf("Raise %s to %s, or %s.", key, key.Format(others[key]+grown[key]*int64(most+surge)), remedy), withScalers(w)...)
 		return true
 	}

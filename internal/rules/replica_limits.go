@@ -90,7 +90,7 @@ func (k *checker) checkExclusion(w *cluster.Workload) {
 	perNode := func(f field, cause string) bool {
 		nodes := k.mostNodes(w)
 		if nodes > 0 && nodes < most {
-			report(f, cause, "on each node", "it can have at most "+counted(nodes, "node"))
+			report(f, cause, "on each node", "it can have at most "+finding.Counted(nodes, "node"))
 		}
 		return nodes > 0 && nodes < most
 	}

@@ -32,8 +32,6 @@ var selectorsOverlap = finding.Rule{
 	Fix:     "Add a label that tells the workloads apart, such as app.kubernetes.io/component, to each selector and pod template. A selector cannot be edited, so the workload must be recreated.",
 }
 
-const transferAnnotation = "scaledobject.keda.sh/transfer-hpa-ownership"
-
 // targetID is what the scaler names, which need not be among the inputs.
 func (s *scaler) targetID() finding.Object {
 	return finding.Object{Kind: s.ref.Kind, Namespace: s.ID.Namespace, Name: s.ref.Name}
@@ -85,12 +83,12 @@ func (k *checker) reportRivals(a, b *scaler) {
 		return
 	}
 	switch {
-	case adopts && s.Annotations[transferAnnotation] == "true":
+	case adopts && s.Annotations[cluster.AdoptAnnotation] == "true":
 		k.report(twoHPAs.As(finding.Warning), specOf(h.Object), fmt.Sprintf("%s takes over this HPA and replaces its spec, so each apply of this manifest fights KEDA.", short(s.ID)),
 			"Remove the HPA from the repository.", s.ID, idOf(b.target))
 	default:
 		k.report(twoHPAs, f, fmt.Sprintf("%s also scales %s. KEDA refuses a ScaledObject beside an HPA, and if both get in, the controller stops both.", short(a.ID), target),
-			fmt.Sprintf("Turn the HPA's metrics into triggers and remove it. On a live cluster, also annotate the ScaledObject %s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %s.", transferAnnotation, h.ID.Name),
+			fmt.Sprintf("Turn the HPA's metrics into triggers and remove it. On a live cluster, also annotate the ScaledObject %s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %s.", cluster.AdoptAnnotation, h.ID.Name),
 			a.ID, idOf(b.target))
 	}
 }

@@ -144,7 +144,7 @@ func (k *checker) checkUpdates(v *cluster.VPA) {
 	setting := advise(&v.Object, "updatePolicy.minReplicas", "vertical.minReplicas")
 	switch {
 	case counts.Max < needed && (!inPlace(v) || !k.vpa.InPlaceSkipDisruptionBudget):
-		k.report(errorIf(stated && !v.Generated(), vpaSingleReplica), modeOf(v), fmt.Sprintf("%s has %s and the updater needs %d%s, so no running pod is ever resized.", short(w.ID), counted(counts.Max, "replica"), needed, choose(stated, "", " by default")),
+		k.report(errorIf(stated && !v.Generated(), vpaSingleReplica), modeOf(v), fmt.Sprintf("%s has %s and the updater needs %d%s, so no running pod is ever resized.", short(w.ID), finding.Counted(counts.Max, "replica"), needed, choose(stated, "", " by default")),
 			fmt.Sprintf("Run %d replicas, or set %s: %d and accept the interruption; or use the mode Initial.", needed, setting, counts.Max), w.ID)
 	case needed == 1 && counts.Min <= 1 && v.Mode() == vpa.Recreate:
 		k.report(noteIf(v.Generated(), vpaEvictsOnlyReplica), specOf(&v.Object, "updatePolicy", "minReplicas"), fmt.Sprintf("%s can run one replica, and the updater may evict it, so each resize is an outage until the new pod is ready.", short(w.ID)), vpaEvictsOnlyReplica.Fix, w.ID)

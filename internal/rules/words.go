@@ -42,10 +42,6 @@ func series(words []string, conjunction string) string {
 	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
 }
 
-func counted[N int | int32 | int64](n N, noun string) string {
-	return fmt.Sprintf("%d %s%s", n, noun, choose(n == 1, "", "s"))
-}
-
 // prose spells an amount for a sentence, where a bare "2" would not say of what.
 func prose(r capacity.Resource, v int64) string {
 	if r == capacity.CPU && v >= 1000 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim/fleet"
 	"github.com/towtank/towtank/internal/sim/vpa"
 )
@@ -126,7 +127,7 @@ func (w *workload) create(n int) {
 	}
 	w.stir()
 	if w.refusal = r; w.explain && n > 0 {
-		w.sayf(EventRefusal, "%s could not be created: %s", counted(n, "pod"), r)
+		w.sayf(EventRefusal, "%s could not be created: %s", finding.Counted(n, "pod"), r)
 	}
 }
 

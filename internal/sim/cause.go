@@ -112,9 +112,9 @@ func (w *workload) explainCause(c cause) (why, fix string, related []finding.Obj
 	}
 	switch c.kind {
 	case notScaled:
-		return fmt.Sprintf("no autoscaler moved it from %s", counted(c.count, "replica")), "Give it more replicas, larger pods or an autoscaler.", related
+		return fmt.Sprintf("no autoscaler moved it from %s", finding.Counted(c.count, "replica")), "Give it more replicas, larger pods or an autoscaler.", related
 	case atMaximum:
-		return fmt.Sprintf("it was pinned at its maximum of %s", counted(c.count, "replica")), "Raise the maximum replicas, or the CPU request and limit.", related
+		return fmt.Sprintf("it was pinned at its maximum of %s", finding.Counted(c.count, "replica")), "Raise the maximum replicas, or the CPU request and limit.", related
 	case targetNotReached:
 		return "the HPA saw no need for more: " + w.horizontal.Why(c.decision), "Lower the target, or scale on the container or metric that shows the load.", related
 	case scalerBlind:
@@ -137,7 +137,7 @@ func (w *workload) explainCause(c cause) (why, fix string, related []finding.Obj
 	case fitsNoNode:
 		return "no node that admits its pods was large enough for one", "Allow a larger instance type, lower the requests, or match the pool's labels and taints.", nil
 	case floorAboveMaximum:
-		return fmt.Sprintf("the maximum was %s", counted(c.count, "replica")), "Raise the maximum replicas to the floor.", related
+		return fmt.Sprintf("the maximum was %s", finding.Counted(c.count, "replica")), "Raise the maximum replicas to the floor.", related
 	case floorReverted:
 		return "a reconcile had restored the declared replicas", "Have the delivery tool ignore the field, or leave the field out.", related
 	case floorNotSet:
@@ -151,7 +151,7 @@ const memoryFix = "Raise the memory limit, or let a VPA with RequestsAndLimits r
 func (p *pool) limits() string {
 	var parts []string
 	if p.MaxNodes.Set {
-		parts = append(parts, counted(int(p.MaxNodes.Value), "node"))
+		parts = append(parts, finding.Counted(int(p.MaxNodes.Value), "node"))
 	}
 	for r, limit := range p.Limits {
 		if r := capacity.Resource(r); limit.Set {

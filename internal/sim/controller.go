@@ -3,6 +3,8 @@ package sim
 import (
 	"cmp"
 	"slices"
+
+	"github.com/towtank/towtank/internal/finding"
 )
 
 // controller is the state of the Deployment or StatefulSet controller.
@@ -26,7 +28,7 @@ func (w *workload) rollout() {
 	w.enlist()
 	if w.explain {
 		surge, unavailable := w.rolloutLimits()
-		w.sayf(EventRollout, "A rollout began for %s, with a surge of %d and %d unavailable", counted(w.outdated, "pod"), surge, unavailable)
+		w.sayf(EventRollout, "A rollout began for %s, with a surge of %d and %d unavailable", finding.Counted(w.outdated, "pod"), surge, unavailable)
 	}
 }
 

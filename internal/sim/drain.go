@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim/fleet"
 	"github.com/towtank/towtank/internal/sim/karpenter"
 )
@@ -79,7 +80,7 @@ func (n *nodes) retire(node *fleet.Node) {
 // lose takes a node and its pods away at once.
 func (n *nodes) lose(node *fleet.Node) {
 	if n.explain {
-		n.sayOf(node, "The Scenario took away %s with %s", nodeName(node), counted(len(node.Pods), "pod"))
+		n.sayOf(node, "The Scenario took away %s with %s", nodeName(node), finding.Counted(len(node.Pods), "pod"))
 	}
 	for len(node.Pods) > 0 {
 		w, p := n.ownerOf(node.Pods[len(node.Pods)-1])
@@ -142,9 +143,9 @@ func (n *nodes) disrupt(cmd karpenter.Command) {
 	case cmd.Reason == karpenter.Empty:
 		why = "no pod has come for consolidateAfter"
 	case replacement == nil:
-		why = "the other nodes have room for " + counted(pods, "pod")
+		why = "the other nodes have room for " + finding.Counted(pods, "pod")
 	default:
-		why = "the other nodes and the cheaper " + nodeName(replacement) + " have room for " + counted(pods, "pod")
+		why = "the other nodes and the cheaper " + nodeName(replacement) + " have room for " + finding.Counted(pods, "pod")
 	}
 	n.sayOf(cmd.Nodes[0], "Karpenter is removing %s: %s", strings.Join(names, ", "), why)
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim/fleet"
 )
 
@@ -64,7 +65,7 @@ func (g *world) takeNode(kind eventKind, node *fleet.Node) {
 		g.nodes.lose(node)
 	default:
 		if g.explain {
-			g.nodes.sayOf(node, "The Scenario is draining %s with %s", nodeName(node), counted(len(node.Pods), "pod"))
+			g.nodes.sayOf(node, "The Scenario is draining %s with %s", nodeName(node), finding.Counted(len(node.Pods), "pod"))
 		}
 		g.nodes.evictFrom(g.nodes.drain(node, g.now))
 	}

@@ -78,7 +78,7 @@ func (r *run) expectOfPool(out *Result, e spec.Expectation, path []string, bound
 	p := r.pools[i]
 	for _, b := range bounds {
 		f := figure{value: p.result.NodeHours, moment: p.peakAt, fix: "Lower the requests or the replicas of its workloads, or allow other instance types."}
-		f.story = fmt.Sprintf("It first had %s at %s.", counted(p.result.MaxNodes, "node"), r.when(p.peakAt))
+		f.story = fmt.Sprintf("It first had %s at %s.", finding.Counted(p.result.MaxNodes, "node"), r.when(p.peakAt))
 		if b.field == "maxNodes" {
 			f.value = float64(p.result.MaxNodes)
 		} else if b.field != "nodeHours" {

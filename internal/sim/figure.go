@@ -5,6 +5,7 @@ import (
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
 )
 
 // figure returns a field of the workload's result by its JSON name, or false if it has no such field.
@@ -28,10 +29,10 @@ func (w *workload) figure(field string, r *WorkloadResult) (figure, bool) {
 		return f, true
 	case "pendingPodSeconds":
 		return w.excessFigure(float64(r.PendingPodSeconds), w.pendingSum, func(m moment) string {
-			return counted(int(m.rate), "pod") + " pending"
+			return finding.Counted(int(m.rate), "pod") + " pending"
 		}), true
 	case "belowFloorSeconds":
-		return w.excessFigure(float64(r.BelowFloorSeconds), w.belowFloorSum, func(m moment) string { return counted(m.replicas, "replica") }), true
+		return w.excessFigure(float64(r.BelowFloorSeconds), w.belowFloorSum, func(m moment) string { return finding.Counted(m.replicas, "replica") }), true
 	case "unservedCPUPercent":
 		return w.excessFigure(r.UnservedCPUPercent, w.unservedSum, cpuShortfall("unserved")), true
 	case "overRequestCPUPercent":
@@ -52,7 +53,7 @@ func (w *workload) figure(field string, r *WorkloadResult) (figure, bool) {
 
 func (w *workload) extremeFigure(e extreme, fix string) figure {
 	f := figure{value: float64(e.replicas), moment: e.at, fix: fix}
-	f.story = fmt.Sprintf("It first had %s at %s", counted(e.replicas, "replica"), w.when(e.at))
+	f.story = fmt.Sprintf("It first had %s at %s", finding.Counted(e.replicas, "replica"), w.when(e.at))
 	if h := w.horizontal; h != nil && e.decision.To == e.replicas && e.decision.From != e.replicas {
 		f.story += ": " + h.Why(e.decision)
 	}
@@ -102,7 +103,7 @@ func (w *workload) killFigure() figure {
 func cpuShortfall(what string) func(moment) string {
 	return func(m moment) string {
 		return fmt.Sprintf("%s of %s CPU %s and %s", capacity.FormatCPU(int64(m.rate+0.5)), capacity.FormatCPU(int64(m.demanded+0.5)),
-			what, counted(m.ready, "ready pod"))
+			what, finding.Counted(m.ready, "ready pod"))
 	}
 }
 

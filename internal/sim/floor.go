@@ -96,7 +96,7 @@ func (w *workload) missedFloor(rule finding.Rule, b *breach, at finding.Position
 	d := b.longest
 	why, fix, related := w.explainCause(d.why)
 	message := fmt.Sprintf("%s %s, but the count was below that for %s from %s, down to %d, while %s.",
-		opening, counted(d.floor, "replica"), span(d.to-d.from), when(d.from), d.fewest, why)
+		opening, finding.Counted(d.floor, "replica"), span(d.to-d.from), when(d.from), d.fewest, why)
 	if b.first != d.from {
 		message += fmt.Sprintf(" The first such dip began at %s.", when(b.first))
 	}

@@ -145,7 +145,7 @@ func (n *nodes) launch(who string, launches []fleet.Launch) bool {
 			for _, p := range l.Pods {
 				requests = requests.Add(p.Requests)
 			}
-			n.sayOf(node, "%s launched %s for %s with requests of %s", who, nodeName(node), counted(len(l.Pods), "pending pod"), requests)
+			n.sayOf(node, "%s launched %s for %s with requests of %s", who, nodeName(node), finding.Counted(len(l.Pods), "pending pod"), requests)
 		}
 	}
 	return len(launches) > 0

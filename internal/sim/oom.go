@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
@@ -76,7 +77,7 @@ func (w *workload) countKills(k kill, pods int) {
 	}
 	w.oomKills.add(w.now, pods)
 	if w.explain {
-		w.sayf(EventOOMKill, "The kernel killed %s: %s", counted(pods, "pod"), w.explainKill(k))
+		w.sayf(EventOOMKill, "The kernel killed %s: %s", finding.Counted(pods, "pod"), w.explainKill(k))
 	}
 }
 

@@ -74,7 +74,7 @@ func (s *subject) probeConstant() {
 	s.report(rule, blameVPA, fmt.Sprintf("Take %s out of the VPA's controlledResources, or give the HPA an AverageValue target.", r),
 		"Under a constant load that met the HPA's target with %s, the count went to %d within %s, while the VPA moved the %s request of container %s from %s to %s. "+
 			"The HPA divides by that request, so each drives the other.",
-		counted(from, "replica"), t.replicas, span(min(at, max(t.scaleEvents.last/hour+1, 1)*hour)), r, s.Containers[container].Name,
+		finding.Counted(from, "replica"), t.replicas, span(min(at, max(t.scaleEvents.last/hour+1, 1)*hour)), r, s.Containers[container].Name,
 		r.Round(requests[0]), r.Round(requests[len(requests)-1]))
 }
 
@@ -108,25 +108,25 @@ func (s *subject) probeDay() {
 	}(len(s.verdicts))
 	t.advance(peakAt - 1)
 	peak := t.replicas
-	refused := s.judgeRefusal(t, fmt.Sprintf("At the peak of a daily wave that calls for %s", counted(peak, "replica")))
+	refused := s.judgeRefusal(t, fmt.Sprintf("At the peak of a daily wave that calls for %s", finding.Counted(peak, "replica")))
 	behind := !refused && s.judgeRise(t, high, "At the peak of a daily wave")
 
 	t.advance(reconcileAt - 1)
-	refused = refused || s.judgeRefusal(t, fmt.Sprintf("In a rollout at %s", counted(t.replicas, "replica")))
+	refused = refused || s.judgeRefusal(t, fmt.Sprintf("In a rollout at %s", finding.Counted(t.replicas, "replica")))
 	before, declared := t.replicas, restoresOf(s.cluster, s.Workload).Replicas
 	if t.advance(reconcileAt); declared >= 0 && declared < before && t.horizontal != nil && revertInterval(s.cluster, s.Workload) > 0 {
 		s.report(reconcileResets, blameReplicas, reconcileResets.Fix,
-			"A reconcile at a peak took it from %s to the declared %d, and the autoscaler had to climb back from there.", counted(before, "replica"), declared)
+			"A reconcile at a peak took it from %s to the declared %d, and the autoscaler had to climb back from there.", finding.Counted(before, "replica"), declared)
 	}
 
 	t.advance(troughAt - 1)
 	if t.driven && t.horizontal != nil && t.dips == nil && peak > low+1 && t.replicas >= peak && t.horizontal.last.Limit != 0 {
 		s.report(loadNotFollowed.As(finding.Note), blameScaler, "Allow scaling down, if the idle replicas are not wanted.",
-			"It kept all %s of a daily peak through the trough, when %d would do: %s.", counted(peak, "replica"), low, t.horizontal.Why(t.horizontal.last))
+			"It kept all %s of a daily peak through the trough, when %d would do: %s.", finding.Counted(peak, "replica"), low, t.horizontal.Why(t.horizontal.last))
 	}
 	if t.advance(stepAt - 1); t.draining != nil && t.ready >= t.replicas {
 		s.report(drainBlocked, blameBudget, drainBlocked.Fix, "At the trough of a daily wave it has %s, and a drain could not evict one in %s: %s.",
-			counted(t.ready, "ready pod"), span(stepAt-troughAt), t.whyNotEvictable())
+			finding.Counted(t.ready, "ready pod"), span(stepAt-troughAt), t.whyNotEvictable())
 	}
 	if t.advance(dayEnds - 1); !refused && !behind && t.refusal == (refusal{}) {
 		s.judgeRise(t, high, "An hour after a step")
@@ -162,6 +162,6 @@ func (s *subject) judgeRise(t trial, needed int, when string) bool {
 		return false
 	}
 	s.report(loadNotFollowed, blameScaler, loadNotFollowed.Fix, "%s, with a load on the main container that calls for %s by its own targets, it had %d: %s.",
-		when, counted(needed, "replica"), t.replicas, h.Why(h.last))
+		when, finding.Counted(needed, "replica"), t.replicas, h.Why(h.last))
 	return true
 }

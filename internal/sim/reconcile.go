@@ -41,14 +41,14 @@ func (w *workload) reconcile() {
 
 func restoresOf(c *cluster.Cluster, w *cluster.Workload) restores {
 	r := restores{-1, -1, -1}
-	if _, reverts := c.Reverts(&w.Object, "/spec/replicas"); reverts {
+	if _, reverts := c.Reverts(&w.Object, cluster.ReplicasPointer); reverts {
 		r.Replicas = int(w.DeclaredReplicas())
 	}
 	if len(w.HPAs) == 0 {
 		return r
 	}
 	h := w.HPAs[0]
-	if _, reverts := c.Reverts(&h.Object, "/spec/minReplicas"); reverts {
+	if _, reverts := c.Reverts(&h.Object, cluster.MinReplicasPointer); reverts {
 		r.MinReplicas = int(*h.Spec.MinReplicas)
 	}
 	if _, reverts := c.Reverts(&h.Object, "/spec/maxReplicas"); reverts {
@@ -59,9 +59,9 @@ func restoresOf(c *cluster.Cluster, w *cluster.Workload) restores {
 
 // revertInterval returns how often the delivery tool restores a field that the workload's scalers write, or 0.
 func revertInterval(c *cluster.Cluster, w *cluster.Workload) int64 {
-	revert, _ := c.Reverts(&w.Object, "/spec/replicas")
+	revert, _ := c.Reverts(&w.Object, cluster.ReplicasPointer)
 	if revert.Interval == 0 && len(w.HPAs) > 0 && len(w.HPAs[0].CronHPAs) > 0 {
-		revert, _ = c.Reverts(&w.HPAs[0].Object, "/spec/minReplicas")
+		revert, _ = c.Reverts(&w.HPAs[0].Object, cluster.MinReplicasPointer)
 	}
 	return revert.Interval
 }

@@ -16,13 +16,6 @@ const (
 	day    = 24 * hour
 )
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func span(seconds int64) string { return spec.Duration(seconds).String() }
 
 func number(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }

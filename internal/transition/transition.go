@@ -78,7 +78,7 @@ func checkScaler(old *source.Document, target finding.Object, now *cluster.Workl
 			"if the workload stays, give it a spec.replicas that carries its peak; with plain kubectl, also delete the old objects", target)}
 	case old.Object.Kind == "HorizontalPodAutoscaler" && len(now.ScaledObjects) > 0:
 		scaler := now.ScaledObjects[0]
-		if scaler.HPAName() == old.Object.Name && scaler.Annotations[coordinate.AdoptAnnotation] == "true" {
+		if scaler.HPAName() == old.Object.Name && scaler.Annotations[cluster.AdoptAnnotation] == "true" {
 			return nil
 		}
 		return []finding.Finding{scalerReplaced.At(scaler.ID, scaler.Doc.At(),
