@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -104,7 +103,7 @@ func explainWorkload(w io.Writer, model *pipeline.Model, key string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s\n", stated.Doc.Object)
 	for _, s := range model.Intent.Trace(stated) {
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", printable(s.Path), printable(s.Value), s.Origin)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", finding.Printable(s.Path), finding.Printable(s.Value), s.Origin)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -139,12 +138,4 @@ func explainDerived(w io.Writer, model *pipeline.Model, cause finding.Position) 
 		}
 	}
 	return nil
-}
-
-// printable quotes text that would otherwise act on the terminal or break the table.
-func printable(text string) string {
-	if strings.IndexFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) >= 0 {
-		return strconv.Quote(text)
-	}
-	return text
 }

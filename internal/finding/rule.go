@@ -23,12 +23,19 @@ func (r Rule) At(object Object, at Position, message, fix string, related ...Obj
 	return Finding{Rule: r.ID, Severity: r.Severity, Object: object, Related: related, Position: at, Message: message, Fix: sentence(fix)}
 }
 
-// sentence lets a fix be assembled from clauses. A question, such as "did you mean", stays as it is.
+// sentence lets a fix be assembled from clauses. It leaves "did you mean" as it is, and changes the case only of
+// a plain word, since a field's name or a path means something else with a capital.
 func sentence(text string) string {
-	if text == "" || strings.Contains(text, "?") {
+	if text == "" || strings.HasPrefix(text, "did you mean ") {
 		return text
 	}
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+	if strings.HasPrefix(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz"), " ") {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
 }
 
 // As returns the rule at another severity, for a case that is less certain.

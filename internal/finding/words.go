@@ -1,6 +1,10 @@
 package finding
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // Counted spells a number with its noun, in the plural unless it is one.
 func Counted[N int | int32 | int64](n N, noun string) string {
@@ -8,4 +12,35 @@ func Counted[N int | int32 | int64](n N, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins words as in "a, b and c".
+func List(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+// Few is List for any number of words: it names four and counts the rest.
+func Few(words []string, conjunction string) string {
+	const most = 4
+	if len(words) > most+1 {
+		words = append(words[:most:most], fmt.Sprintf("%d more", len(words)-most))
+	}
+	return List(words, conjunction)
+}
+
+// Printable spells out the characters with which a user's text could steer a terminal or forge a line.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if strconv.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
 }

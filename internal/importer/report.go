@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
+
+	"github.com/towtank/towtank/internal/finding"
 )
 
 // Report says, for each service, what to delete and how the regenerated objects compare.
 func (r *Result) Report() string {
 	var text strings.Builder
 	line := func(indent int, format string, args ...any) {
-		text.WriteString(strings.Repeat("  ", indent) + printable(fmt.Sprintf(format, args...)) + "\n")
+		text.WriteString(strings.Repeat("  ", indent) + finding.Printable(fmt.Sprintf(format, args...)) + "\n")
 	}
 	var imported, same int
 	for _, s := range r.Services {
@@ -56,14 +57,4 @@ func (r *Result) Report() string {
 		line(0, "Delete the replaced objects from the repository in the commit that adds the generated ones.")
 	}
 	return text.String()
-}
-
-// printable keeps users' text from moving the cursor or starting a line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -128,13 +128,13 @@ func (s Subject) weight() (weight float64) {
 
 func comparisonText(old, current *sim.Result, s style) string {
 	var b strings.Builder
-	b.WriteString(s.paint(bold, "Scenario "+plain(current.Name)+", old against new:") + " " + Summary(current) + "\n")
+	b.WriteString(s.paint(bold, "Scenario "+finding.Printable(current.Name)+", old against new:") + " " + Summary(current) + "\n")
 	rows, notes := Compare(old, current).rows()
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  \t\tOld\tNew\tChange")
 	for _, row := range rows {
 		cells := row.cells()
-		cells[0] = plain(cells[0])
+		cells[0] = finding.Printable(cells[0])
 		if row.Verdict() == "worse" {
 			cells[len(cells)-1] = s.paint(red, row.ChangeText())
 		}

@@ -96,7 +96,7 @@ func details(summary string, items []string) string {
 // escapeMarkdown keeps a user's text from becoming markup, a table cell or a mention.
 func escapeMarkdown(text string) string {
 	var b strings.Builder
-	for _, r := range plain(text) {
+	for _, r := range finding.Printable(text) {
 		switch {
 		case r == '<':
 			b.WriteString("&lt;")

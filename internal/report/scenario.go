@@ -178,7 +178,7 @@ func Summary(r *sim.Result) string {
 
 func scenarioText(r *sim.Result, s style, assumptions bool) string {
 	var b strings.Builder
-	b.WriteString(s.paint(bold, "Scenario "+plain(r.Name)+":") + " " + Summary(r) + "\n")
+	b.WriteString(s.paint(bold, "Scenario "+finding.Printable(r.Name)+":") + " " + Summary(r) + "\n")
 	tables, notes := scenarioTables(r)
 	for i, rows := range tables {
 		if i > 0 {
@@ -186,7 +186,7 @@ func scenarioText(r *sim.Result, s style, assumptions bool) string {
 		}
 		table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 		for _, row := range rows {
-			fmt.Fprintf(table, "  %s\t%s\n", plain(row[0]), strings.Join(row[1:], "\t"))
+			fmt.Fprintf(table, "  %s\t%s\n", finding.Printable(row[0]), strings.Join(row[1:], "\t"))
 		}
 		table.Flush()
 	}
@@ -197,7 +197,7 @@ func scenarioText(r *sim.Result, s style, assumptions bool) string {
 		b.WriteString(s.wrap("  ", note))
 	}
 	if assumptions {
-		b.WriteString("\n" + strings.TrimSuffix(listText("Scenario "+plain(r.Name)+" assumes", r.Assumptions, s), "\n"))
+		b.WriteString("\n" + strings.TrimSuffix(listText("Scenario "+finding.Printable(r.Name)+" assumes", r.Assumptions, s), "\n"))
 	}
 	return b.String()
 }
@@ -225,5 +225,5 @@ func scenarioMarkdown(r *sim.Result) string {
 
 // EventLine spells an explained event with its Scenario and its time since the start.
 func EventLine(e sim.Event) string {
-	return plain(fmt.Sprintf("%s %11s  %s: %s", e.Scenario, spec.Duration(e.Seconds), e.Object, e.Text))
+	return finding.Printable(fmt.Sprintf("%s %11s  %s: %s", e.Scenario, spec.Duration(e.Seconds), e.Object, e.Text))
 }

@@ -3,12 +3,12 @@ package report
 import (
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
+
+	"github.com/towtank/towtank/internal/finding"
 )
 
 // Text is wrapped at this column, or sooner on a narrower terminal.
@@ -54,19 +54,6 @@ func (s style) paint(code, text string) string {
 
 // wrap returns text as whole lines: the first after lead, the others indented as far.
 func (s style) wrap(lead, text string) string {
-	wrapped := wordwrap.WrapString(plain(text), uint(s.width-len(lead)))
+	wrapped := wordwrap.WrapString(finding.Printable(text), uint(s.width-len(lead)))
 	return lead + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", len(lead))) + "\n"
-}
-
-// plain spells out the characters with which a user's text could steer a terminal or forge a line.
-func plain(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
 }

@@ -54,7 +54,7 @@ func heading(f finding.Finding, s style) string {
 	case finding.Warning:
 		colour = yellow
 	}
-	head := []string{s.paint(bold, plain(f.String())), s.paint(colour, string(f.Severity)), plain(subject(f.Object))}
+	head := []string{s.paint(bold, finding.Printable(f.String())), s.paint(colour, string(f.Severity)), finding.Printable(subject(f.Object))}
 	head = slices.DeleteFunc(head, func(part string) bool { return part == "" })
 	return strings.Join(head, ": ") + " " + s.paint(faint, "["+f.Rule+"]") + "\n"
 }

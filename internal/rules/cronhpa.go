@@ -131,7 +131,7 @@ func (k *checker) reportFiveFields(jobs []job, target finding.Object) {
 	if j.cron.Months != window.AllMonths {
 		reading += ", in the months " + parts[4]
 	}
-	k.refuse(cronHPAFiveFields, j.field.key("schedule"), fmt.Sprintf("CronHPA reads seconds first, so %q makes job %s fire at %s.", j.Schedule, j.Name, reading), "Write "+series(fixed, "and")+".", target)
+	k.refuse(cronHPAFiveFields, j.field.key("schedule"), fmt.Sprintf("CronHPA reads seconds first, so %q makes job %s fire at %s.", j.Schedule, j.Name, reading), "Write "+finding.Few(fixed, "and")+".", target)
 }
 
 func (k *checker) checkCollisions(c *cluster.CronHPA, earlier, jobs []job) {

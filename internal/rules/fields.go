@@ -107,7 +107,7 @@ func (k *checker) reportUnknown(f field, siblings, spec shape) {
 	switch {
 	case fix != "":
 	case len(homes) > 0:
-		fix = "Move it under " + choose(len(homes) > 2, "the field that it belongs to, such as "+homes[0], series(homes, "or")) + "."
+		fix = "Move it under " + choose(len(homes) > 2, "the field that it belongs to, such as "+homes[0], finding.Few(homes, "or")) + "."
 	case isNear:
 		fix = "Write " + near + "."
 	default:

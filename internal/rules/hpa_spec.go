@@ -104,7 +104,7 @@ func (k *checker) checkMetric(f field, m autoscalingv2.MetricSpec) {
 	}, func(name string) bool { return name == "" })
 	block := strings.ToLower(string(m.Type[:1])) + string(m.Type[1:])
 	if !slices.Equal(blocks, []string{block}) {
-		k.invalid(hpaInvalid, f, fmt.Sprintf("has the type %s and %s", m.Type, choose(len(blocks) == 0, "no block", "the block "+series(blocks, "and"))), "Give it one block, named "+block+".")
+		k.invalid(hpaInvalid, f, fmt.Sprintf("has the type %s and %s", m.Type, choose(len(blocks) == 0, "no block", "the block "+finding.Few(blocks, "and"))), "Give it one block, named "+block+".")
 		return
 	}
 	f = f.key(block)
@@ -168,9 +168,9 @@ func (k *checker) checkMetricTarget(f field, t autoscalingv2.MetricTarget, usabl
 	object := slices.Contains(f.path, "object")
 	switch {
 	case len(set) == 0:
-		k.invalid(hpaInvalid, f, "has no "+series(usable, "or"), "Set "+choose(slices.Contains(usable, named), named, series(usable, "or"))+".")
+		k.invalid(hpaInvalid, f, "has no "+finding.Few(usable, "or"), "Set "+choose(slices.Contains(usable, named), named, finding.Few(usable, "or"))+".")
 	case len(set) > 1 && !object:
-		k.invalid(hpaInvalid, f, "has both "+series(set, "and"), "Keep one of them.")
+		k.invalid(hpaInvalid, f, "has both "+finding.Few(set, "and"), "Keep one of them.")
 	case !slices.Contains(set, named):
 		k.report(errorIf(object, hpaTargetTypeMismatch), f.key("type"), fmt.Sprintf("The type is %s but the field is %s, so %s.", t.Type, set[0],
 			choose(object, "the metric fails at every sync", "the controller goes by "+set[0]+" and ignores the type")), "Make the type and the field agree.")

@@ -128,7 +128,7 @@ func (k *checker) checkConsolidation(p *cluster.Pool) {
 		k.checkPace(p, d)
 		open := slices.DeleteFunc([]string{"Underutilized", "Drifted"}, func(r string) bool { return alwaysCovered(d.Budgets, r) || r == "Underutilized" && reason != r })
 		if len(d.Budgets) > 0 && len(open) > 0 {
-			k.report(poolBudgetGap, f.key("budgets"), fmt.Sprintf("These budgets replace the default of 10%%, and at some times none covers the reason %s, so every node can then be disrupted at once.", series(open, "or")), poolBudgetGap.Fix)
+			k.report(poolBudgetGap, f.key("budgets"), fmt.Sprintf("These budgets replace the default of 10%%, and at some times none covers the reason %s, so every node can then be disrupted at once.", finding.Few(open, "or")), poolBudgetGap.Fix)
 		}
 	}
 }

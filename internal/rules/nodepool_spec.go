@@ -104,7 +104,7 @@ func (k *checker) checkRequirement(f field, r cluster.Requirement) {
 		}
 		known := map[string][]string{cluster.CapacityTypeLabel: {"on-demand", "spot", "reserved"}, corev1.LabelArchStable: {"amd64", "arm64"}}[r.Key]
 		if known != nil && len(r.Values) > 0 && !slices.ContainsFunc(r.Values, func(v string) bool { return slices.Contains(known, v) }) {
-			k.refuse(nodePoolInvalid, f.key("values"), fmt.Sprintf("No node has the %s %s, so the pool can start none.", r.Key, series(r.Values, "or")), oneOf(r.Values[0], known...))
+			k.refuse(nodePoolInvalid, f.key("values"), fmt.Sprintf("No node has the %s %s, so the pool can start none.", r.Key, finding.Few(r.Values, "or")), oneOf(r.Values[0], known...))
 		}
 	case "Gt", "Lt", "Gte", "Lte":
 		if n, err := strconv.Atoi(strings.Join(r.Values, " ")); err != nil || n < 0 {

@@ -115,7 +115,7 @@ func (k *checker) checkUnmatched(w *cluster.Workload) {
 		for _, t := range p.Taints {
 			taints = append(taints, t.ToString())
 		}
-		k.refuse(errorIf(named != nil, podMatchesNoPool), podSpecOf(w).key("tolerations"), fmt.Sprintf("Its pods match %s but do not tolerate %s, so no node is started for them.", short(p.ID), series(taints, "and")), "Add the toleration.", append(withScalers(w), p.ID)...)
+		k.refuse(errorIf(named != nil, podMatchesNoPool), podSpecOf(w).key("tolerations"), fmt.Sprintf("Its pods match %s but do not tolerate %s, so no node is started for them.", short(p.ID), finding.Few(taints, "and")), "Add the toleration.", append(withScalers(w), p.ID)...)
 		return
 	}
 	var pools []string

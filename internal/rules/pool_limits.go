@@ -85,9 +85,9 @@ func limitsOf(p *cluster.Pool) (field, string) {
 		parts = append(parts, finding.Counted(p.MaxNodes.Value, "node"))
 	}
 	if p.Annotations[cluster.MaxSizeAnnotation] != "" {
-		return annotationOf(&p.Object, cluster.MaxSizeAnnotation), series(parts, "and")
+		return annotationOf(&p.Object, cluster.MaxSizeAnnotation), finding.Few(parts, "and")
 	}
-	return specOf(&p.Object, "limits"), series(parts, "and")
+	return specOf(&p.Object, "limits"), finding.Few(parts, "and")
 }
 
 func (k *checker) checkPoolLimits() {
@@ -156,7 +156,7 @@ func neededLimit(p *cluster.Pool, w *cluster.Workload, pod capacity.Resources, p
 		}
 	}
 	room := fmt.Sprintf("%s of %s", finding.Counted(nodes, "node"), s.Instance.Name)
-	return " to " + choose(len(parts) == 0, room, series(parts, "and")+" ("+room+")")
+	return " to " + choose(len(parts) == 0, room, finding.Few(parts, "and")+" ("+room+")")
 }
 
 // checkPoolPeak compares the sum of requests with the most that nodes within the limits could offer.

@@ -115,11 +115,11 @@ func (k *checker) reportMissingContainer(s *scaler, m cluster.ResourceMetric) {
 
 func (k *checker) reportNoRequest(s *scaler, i int, resources []string, harm string) {
 	w, c := s.target, s.target.Containers[i]
-	missing := series(resources, "or")
+	missing := finding.Few(resources, "or")
 	alone := advise(s.Object, choose(s.keda == nil, "use a ContainerResource metric for the main container", "set containerName in the trigger"), "name the main container under scaleOn")
 	if c.InjectedBy == "" {
 		k.report(hpaNoRequests, resourcesOf(w, i, "requests"), fmt.Sprintf("Container %s has no %s request. %s cannot compute utilisation without it, %s.", c.Name, missing, short(s.ID), harm),
-			fmt.Sprintf("Set resources.requests.%s on it%s.", series(resources, "and"), choose(w.Sidecar(i), ", or "+alone, "")), s.ID)
+			fmt.Sprintf("Set resources.requests.%s on it%s.", finding.Few(resources, "and"), choose(w.Sidecar(i), ", or "+alone, "")), s.ID)
 		return
 	}
 	fix := "State its request under sidecars in the Platform"

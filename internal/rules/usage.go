@@ -134,7 +134,7 @@ func (k *checker) checkDilution(s *scaler, g gauge) bool {
 	}
 	name, own := w.Containers[main].Name, w.Pod.Containers[main]
 	request, limit := own.Requests[r].Value, own.Limits[r].Value
-	others := series(namesOf(w, slices.DeleteFunc(w.Running(), func(i int) bool { return i == main })), "and")
+	others := finding.Few(namesOf(w, slices.DeleteFunc(w.Running(), func(i int) bool { return i == main })), "and")
 	message := fmt.Sprintf("The pod's %s request of %s includes %s for %s. While that idles, ", r, prose(r, g.request), prose(r, g.request-request), others)
 	switch {
 	case request == g.request:

@@ -100,7 +100,7 @@ func (k *checker) checkPolicies(v *cluster.VPA) {
 		}
 		lost := lostSettings(policy, wildcard)
 		if len(lost) > 0 && !v.Generated() {
-			k.report(vpaPoliciesNotMerged, policyOf(v, index), fmt.Sprintf("Policies are not merged, so container %s does not get the %s of the \"*\" policy.", c.Name, series(lost, "or")), "Repeat "+series(lost, "and")+" here.", w.ID)
+			k.report(vpaPoliciesNotMerged, policyOf(v, index), fmt.Sprintf("Policies are not merged, so container %s does not get the %s of the \"*\" policy.", c.Name, finding.Few(lost, "or")), "Repeat "+finding.Few(lost, "and")+" here.", w.ID)
 		}
 		for _, r := range resized {
 			if _, bounded := policy.MaxAllowed[r.Name()]; ceiling.Unbounded[r] && !bounded && !slices.Contains(lost, "maxAllowed") && !slices.Contains(open, r.String()) {
@@ -110,8 +110,8 @@ func (k *checker) checkPolicies(v *cluster.VPA) {
 		}
 	}
 	if len(open) > 0 {
-		k.report(vpaNoCeiling, policyOf(v, openPolicy).key("maxAllowed"), fmt.Sprintf("Nothing bounds the %s that it may request, so it can outgrow every node and leave the pods Pending.", series(open, "and")),
-			advise(&v.Object, "Set maxAllowed for "+series(open, "and")+" in a container policy.", "Set vertical.max."), w.ID)
+		k.report(vpaNoCeiling, policyOf(v, openPolicy).key("maxAllowed"), fmt.Sprintf("Nothing bounds the %s that it may request, so it can outgrow every node and leave the pods Pending.", finding.Few(open, "and")),
+			advise(&v.Object, "Set maxAllowed for "+finding.Few(open, "and")+" in a container policy.", "Set vertical.max."), w.ID)
 	}
 }
 

@@ -30,18 +30,6 @@ func shortKind(kind string) string {
 	return strings.NewReplacer("HorizontalPodAutoscaler", "HPA", "VerticalPodAutoscaler", "VPA").Replace(kind)
 }
 
-// series joins words as in "a, b and c", and counts those past the fourth.
-func series(words []string, conjunction string) string {
-	const most = 4
-	if len(words) > most+1 {
-		words = append(words[:most:most], fmt.Sprintf("%d more", len(words)-most))
-	}
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
-}
-
 // prose spells an amount for a sentence, where a bare "2" would not say of what.
 func prose(r capacity.Resource, v int64) string {
 	if r == capacity.CPU && v >= 1000 {
@@ -66,7 +54,7 @@ func oneOf(word string, allowed ...string) string {
 	if near, ok := finding.Nearest(word, allowed); ok {
 		return "Write " + near + "."
 	}
-	return "Write " + series(allowed, "or") + "."
+	return "Write " + finding.Few(allowed, "or") + "."
 }
 
 // sentence ends another package's clause with a full stop, unless it asks a question.
