@@ -65,7 +65,7 @@ func Check(ctx context.Context, req Request) (*Result, error) {
 
 // Validate holds the intent to its schemas and does nothing more. Its error is Problems.
 func Validate(req Request) error {
-	docs, _, err := req.read()
+	docs, _, err := req.read(context.Background())
 	switch {
 	case err != nil:
 	case req.Incomplete:
@@ -77,7 +77,7 @@ func Validate(req Request) error {
 }
 
 func (req Request) run(ctx context.Context, through func(context.Context, []*source.Document, pipeline.Options) (*pipeline.Result, error)) (*pipeline.Result, error) {
-	docs, gaps, err := req.read()
+	docs, gaps, err := req.read(ctx)
 	if err != nil {
 		return nil, public(err)
 	}
@@ -89,9 +89,9 @@ func (req Request) run(ctx context.Context, through func(context.Context, []*sou
 	return run, nil
 }
 
-func (req Request) read() (docs []*source.Document, gaps []finding.Gap, err error) {
+func (req Request) read(ctx context.Context) (docs []*source.Document, gaps []finding.Gap, err error) {
 	if len(req.Paths) > 0 {
-		if docs, gaps, err = source.Read(req.Paths, strings.NewReader("")); err != nil {
+		if docs, gaps, err = source.Read(ctx, req.Paths, strings.NewReader("")); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -16,7 +16,7 @@ func (s *simulation) checkBoth(ctx context.Context, docs []*source.Document, opt
 	if len(s.against) == 0 {
 		return pipeline.Check(ctx, docs, opts)
 	}
-	old, gaps, err := source.Read(s.against, s.Stdin)
+	old, gaps, err := source.Read(ctx, s.against, s.Stdin)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func newExplain(env Environment) *cobra.Command {
 			case len(args) == 1:
 				return fmt.Errorf("give the inputs too: towtank explain %s PATH", args[0])
 			}
-			docs, _, err := source.Read(args[1:], env.Stdin)
+			docs, _, err := source.Read(cmd.Context(), args[1:], env.Stdin)
 			if err != nil {
 				return err
 			}

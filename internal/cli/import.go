@@ -28,7 +28,7 @@ stderr. The exit status is 2 if nothing could be imported.`,
   kubectl get deploy,hpa,vpa -n shop -o yaml | towtank import - --workload shop/checkout`,
 		Args: needPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			docs, gaps, err := source.Read(paths, env.Stdin)
+			docs, gaps, err := source.Read(cmd.Context(), paths, env.Stdin)
 			if err != nil {
 				return err
 			}

@@ -59,7 +59,7 @@ func needPaths(cmd *cobra.Command, paths []string) error {
 // run reads the paths and sends them through pipeline.Check or pipeline.Generate.
 func (in *invocation) run(ctx context.Context, paths []string, through func(context.Context, []*source.Document, pipeline.Options) (*pipeline.Result, error)) (*pipeline.Result, error) {
 	defer in.progress(ctx)()
-	docs, gaps, err := source.ReadAround(in.options.Output, paths, in.Stdin)
+	docs, gaps, err := source.ReadAround(ctx, in.options.Output, paths, in.Stdin)
 	if err != nil {
 		return nil, in.unusable(err)
 	}

@@ -48,7 +48,7 @@ nothing meets the expectations, stdout stays empty and the exit status is 1.`,
 func (in *invocation) tune(ctx context.Context, paths []string, holdout int, write bool) error {
 	stdout := in.Stdout
 	in.Stdout = in.Stderr
-	docs, gaps, err := source.Read(paths, in.Stdin)
+	docs, gaps, err := source.Read(ctx, paths, in.Stdin)
 	if err != nil {
 		return in.unusable(err)
 	}

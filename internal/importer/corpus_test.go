@@ -22,7 +22,7 @@ func TestTheCorpusImportsOrSaysWhyNot(t *testing.T) {
 		paths = append(paths, found...)
 	}
 	for _, path := range paths {
-		docs, _, err := source.Read([]string{path}, nil)
+		docs, _, err := source.Read(t.Context(), []string{path}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

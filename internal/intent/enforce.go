@@ -1,19 +1,14 @@
 package intent
 
 import (
+	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
-	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/cuecontext"
-	cueerrors "cuelang.org/go/cue/errors"
-	cuejson "cuelang.org/go/encoding/json"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/towtank/towtank/internal/finding"
-	"github.com/towtank/towtank/internal/schema"
 	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
 )
@@ -28,95 +23,49 @@ var policyViolation = finding.Rule{
 // Rules returns the rules that this package raises.
 func Rules() []finding.Rule { return []finding.Rule{policyViolation} }
 
+// workloadsPerJob keeps a large fleet from being taken for a runaway, since the limits hold for each job.
+const workloadsPerJob = 256
+
 // Enforce holds every Workload to the Platform's policy.
-func (in *Intent) Enforce() ([]finding.Finding, error) {
+func (in *Intent) Enforce(ctx context.Context) (found []finding.Finding, err error) {
 	policies, problems := in.policies()
-	var found []finding.Finding
+	if len(policies) == 0 {
+		return nil, problems.Err()
+	}
+	texts := source.Map(in.Workloads, func(w *spec.Workload) []byte { return in.final[w].appendJSON(nil, bounded) })
+	var jobs []policyJob
+	var subjects [][]*spec.Workload
 	for _, p := range policies {
-		var broken []finding.Finding
-		var mistakes finding.Problems
-		// Each evaluation has the guard's whole allowance, so a large fleet is no runaway.
-		err := source.Guard(func() error {
-			mistakes = p.compile()
-			return nil
-		})
-		for chunk := range slices.Chunk(in.Workloads, 256) {
-			if err == nil && mistakes == nil {
-				err = source.Guard(func() error {
-					for _, w := range chunk {
-						broken = append(broken, p.bind(w, in.final[w])...)
-					}
-					return nil
-				})
+		// A policy is checked even where there is no Workload.
+		for from := 0; from < max(len(texts), 1); from += workloadsPerJob {
+			to := min(from+workloadsPerJob, len(texts))
+			jobs, subjects = append(jobs, policyJob{p, texts[from:to]}), append(subjects, in.Workloads[from:to])
+		}
+	}
+	results, err := binding.Run(ctx, jobs)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, finding.Problems{{Position: jobs[len(results)].Policy.position(1), Field: "policy", Message: "evaluating the CUE was stopped: " + err.Error(),
+			Fix: "look for a comprehension, a repetition or a recursion that runs away"}}
+	}
+	for i, result := range results {
+		if i == 0 || jobs[i].Policy != jobs[i-1].Policy {
+			problems = append(problems, result.Mistakes...)
+		}
+		for j, breaches := range result.Breaches {
+			for _, b := range breaches {
+				found = append(found, jobs[i].Policy.report(subjects[i][j], in.final[subjects[i][j]], b))
 			}
 		}
-		if err != nil {
-			return nil, finding.Problems{{Position: p.position(1), Field: "policy", Message: err.Error(), Fix: "simplify the CUE"}}
-		}
-		found, problems = append(found, broken...), append(problems, mistakes...)
 	}
 	return found, problems.Err()
 }
 
-// breach is a field on which a Workload and a line of policy disagree.
-type breach struct {
-	path []string
-	line int
-}
-
-func (p *policy) bind(w *spec.Workload, tree *value) (found []finding.Finding) {
-	data, err := cuejson.Extract("workload", tree.appendJSON(nil, bounded))
-	if err != nil {
-		panic(err) // The JSON is our own.
-	}
-	bound := p.value.Unify(cuecontext.New().BuildExpr(data))
-	var breaches []breach
-	for _, err := range cueerrors.Errors(bound.Validate(cue.Concrete(true))) {
-		breaches = append(breaches, breach{err.Path(), p.lineOf(err)})
-	}
-	// One conflict hides what else is missing, so the policy alone is asked as well.
-	breaches = slices.Concat(breaches, unmet(bound, tree, nil), unmet(p.value, tree, nil))
-	// A failed disjunction is one error for each branch, after a header that has no line.
-	slices.SortStableFunc(breaches, func(a, b breach) int {
-		if order := slices.Compare(a.path, b.path); order != 0 {
-			return order
-		}
-		return b.line - a.line
-	})
-	// A missing struct and the missing field within it are one breach.
-	for _, b := range slices.CompactFunc(breaches, func(a, b breach) bool {
-		n := min(len(a.path), len(b.path))
-		return n > 0 && slices.Equal(a.path[:n], b.path[:n])
-	}) {
-		found = append(found, p.report(w, tree, b))
-	}
-	return found
-}
-
-// unmet finds the fields that the policy would add: it binds the result and supplies nothing.
-func unmet(bound cue.Value, v *value, path []string) (breaches []breach) {
-	if v.field.Type == schema.List {
-		for i, item := range v.items {
-			breaches = append(breaches, unmet(bound.LookupPath(cue.MakePath(cue.Index(i))), item, append(slices.Clip(path), strconv.Itoa(i)))...)
-		}
-		return breaches
-	}
-	fields, err := bound.Fields(cue.Optional(true))
-	for err == nil && fields.Next() {
-		name := fields.Selector().Unquoted()
-		if child := v.get(name); child == nil && fields.FieldType().ConstraintType() != cue.OptionalConstraint {
-			breaches = append(breaches, breach{append(slices.Clip(path), name), fields.Value().Pos().Line()})
-		} else if child.list() != nil {
-			breaches = append(breaches, unmet(fields.Value(), child, append(slices.Clip(path), name))...)
-		}
-	}
-	return breaches
-}
-
 func (p *policy) report(w *spec.Workload, v *value, b breach) finding.Finding {
 	var path string
-	steps := make([]string, len(b.path))
-	for i, step := range b.path {
+	steps := make([]string, len(b.Path))
+	for i, step := range b.Path {
 		steps[i] = strings.Trim(step, `"`)
 		if n, err := strconv.Atoi(step); err == nil && n < len(v.list()) {
 			v, path = v.items[n], index(path, n)
@@ -136,7 +85,7 @@ func (p *policy) report(w *spec.Workload, v *value, b breach) finding.Finding {
 		state = path + " does not pass"
 	}
 	return policyViolation.At(w.Doc.Object, w.Doc.At(steps...),
-		fmt.Sprintf("%s, but the policy at %s says `%s`.", state, p.position(b.line), p.quote(b.line)), fix)
+		fmt.Sprintf("%s, but the policy at %s says `%s`.", state, p.position(b.Line), p.quote(b.Line)), fix)
 }
 
 // bounded spells amounts as numbers, so that a policy can bound them:

@@ -25,7 +25,7 @@ func TestAViolationNamesTheTeamsLineAndThePolicys(t *testing.T) {
 		`spec: readyAfter?: <=60`,
 		`spec: keda?: idleAtZero: false`,
 	), document("Workload", governed))
-	found, err := in.Enforce()
+	found, err := in.Enforce(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +53,7 @@ func TestAPolicyMayDependOnTheWorkload(t *testing.T) {
 		`spec: replicas: {min: _, max: <=(5*min)}`:                   0,
 		`metadata: labels: team!: string`:                            1,
 	} {
-		found, err := mustLoad(t, withPolicy(policy), document("Workload", governed)).Enforce()
+		found, err := mustLoad(t, withPolicy(policy), document("Workload", governed)).Enforce(t.Context())
 		if err != nil || len(found) != want {
 			t.Errorf("%s: want %d violations, got %v, %v", policy, want, found, err)
 		}
@@ -66,7 +66,7 @@ func TestAPolicyThatCouldNeverBindIsRefused(t *testing.T) {
 		`spec: replicas: min: >=`:  "a.yaml:",
 		`spec: replicas: min: x`:   `a.yaml:7: policy: reference "x" not found`,
 	} {
-		if _, err := mustLoad(t, withPolicy("// A comment.", policy)).Enforce(); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := mustLoad(t, withPolicy("// A comment.", policy)).Enforce(t.Context()); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: want %s, got %v", policy, want, err)
 		}
 	}

@@ -44,7 +44,7 @@ func Build(ctx context.Context, in *intent.Intent, opts Options) (*Model, error)
 	m := &Model{Intent: in, scope: opts.Scope}
 	r := &render.Renderer{Platform: in.Platform}
 	var err error
-	if m.Refusals, err = in.Enforce(); err != nil {
+	if m.Refusals, err = in.Enforce(ctx); err != nil {
 		return nil, err
 	}
 	for _, step := range []func() error{

@@ -63,7 +63,7 @@ func (v *Variants) With(ctx context.Context, workload *source.Document) (*Model,
 	}
 	m := &Model{Intent: in, scope: v.opts.Scope}
 	for _, step := range []func() error{
-		func() (err error) { m.Refusals, err = in.Enforce(); return err },
+		func() (err error) { m.Refusals, err = in.Enforce(ctx); return err },
 		func() error { return m.addInputs(v.opts) },
 		func() error { return m.addWorkloads(ctx, v.renderer, v.opts) },
 		func() error { return m.addPools(v.renderer) },

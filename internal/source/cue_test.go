@@ -82,7 +82,7 @@ func TestBadCUENamesItsLine(t *testing.T) {
 		{"@extern(embed)\npackage a\n" + head, "a.cue:1", "@extern"},
 	} {
 		enter(t, "-- a.cue --\n"+c.text)
-		_, _, err := Read([]string{"."}, nil)
+		_, _, err := Read(t.Context(), []string{"."}, nil)
 		wantProblem(t, err, c.at, c.words)
 	}
 }

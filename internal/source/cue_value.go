@@ -1,16 +1,14 @@
 package source
 
 import (
-	"path/filepath"
-
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/token"
 	"go.yaml.in/yaml/v3"
 )
 
 // convert adds the document that a CUE value stands for.
-func (p *cuePackage) convert(v cue.Value) {
-	c := converter{pkg: p, file: p.files[0].name}
+func (p *evaluator) convert(v cue.Value) {
+	c := converter{pkg: p, file: p.Names[0]}
 	// Of a package's files, the document belongs to the one that names it.
 	for _, path := range []string{"kind", "metadata.name"} {
 		if at := writtenAt(v.LookupPath(cue.ParsePath(path))); at.Filename() != "" {
@@ -23,18 +21,11 @@ func (p *cuePackage) convert(v cue.Value) {
 	if len(n.Content) > 0 && len(v.Path().Selectors()) == 0 {
 		n.Line = n.Content[0].Line
 	}
-	packer := packer{spare: new(budget)}
-	root, problem := packer.pack(n)
-	if problem != nil {
-		problem.File = c.file
-		p.merge(refused(problem.Position, problem.Message, ""))
-		return
-	}
-	p.collect(newDocument(c.file, filepath.Dir(c.file), root))
+	p.Documents = append(p.Documents, cueDocument{c.file, n})
 }
 
 type converter struct {
-	pkg      *cuePackage
+	pkg      *evaluator
 	file     string
 	platform bool
 }

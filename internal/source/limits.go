@@ -1,12 +1,8 @@
 package source
 
 import (
-	"fmt"
-	"runtime"
-	"runtime/metrics"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // The limits on input, each far above real use.
@@ -20,10 +16,6 @@ const (
 	// What aliases may add to one file.
 	maxAliasValues = 1_000_000
 	maxAliasBytes  = 32 << 20
-
-	maxEvaluationTime = 20 * time.Second
-	// maxEvaluationMemory fits what the Go runtime leaves of a 2 GiB address space.
-	maxEvaluationMemory = 256 << 20
 )
 
 // budget is shared by the parsers of one file.
@@ -43,45 +35,3 @@ func (b *budget) takeAlias(size int) bool {
 
 // large lets one large document be parsed at a time, so that memory does not grow with the number of cores.
 var large sync.Mutex
-
-// Guard runs an evaluation of the user's CUE, and returns an error in its place if it runs away or panics.
-// CUE cannot be interrupted, so after such an error the evaluation is still running: use nothing that it writes, and exit soon.
-func Guard(evaluate func() error) error {
-	return guard(evaluate, maxEvaluationTime, maxEvaluationMemory)
-}
-
-func guard(evaluate func() error, patience time.Duration, memory int64) error {
-	before := memoryInUse()
-	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- fmt.Errorf("evaluating the CUE failed: %.200v", cause)
-			}
-		}()
-		done <- evaluate()
-	}()
-	deadline, tick := time.After(patience), time.Tick(5*time.Millisecond)
-	for {
-		select {
-		case err := <-done:
-			return err
-		case <-deadline:
-			return fmt.Errorf("evaluating the CUE passed the limit of %s", patience)
-		case <-tick:
-			if memoryInUse()-before <= memory {
-				continue
-			}
-			// Garbage does not count. The margin keeps a heap near the limit from being collected without end.
-			if runtime.GC(); memoryInUse()-before > memory-memory/8 {
-				return fmt.Errorf("evaluating the CUE passed the limit of %d MiB of memory", memory>>20)
-			}
-		}
-	}
-}
-
-func memoryInUse() int64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
-}

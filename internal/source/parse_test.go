@@ -3,11 +3,8 @@ package source
 import (
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -164,38 +161,6 @@ func TestBadTextNamesItsCause(t *testing.T) {
 		if _, err := Parse("in.yaml", ".", []byte(text)); err == nil || !strings.Contains(err.Error(), "aliases expand past the limit") {
 			t.Errorf("got %v for a bomb of aliases", err)
 		}
-	}
-}
-
-func TestGuardEndsARunaway(t *testing.T) {
-	stop := make(chan struct{})
-	defer close(stop)
-	for want, err := range map[string]error{
-		"limit of 10ms": guard(func() error { <-stop; return nil }, 10*time.Millisecond, 1<<40),
-		"MiB of memory": guard(func() error {
-			held := make([]byte, 256<<20)
-			<-stop
-			return errors.New(string(held[:1]))
-		}, time.Minute, 1<<20),
-		"failed: broken": Guard(func() error { panic("broken") }),
-	} {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestGuardDoesNotCountGarbage(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	err := guard(func() error {
-		for range 100 {
-			runtime.KeepAlive(make([]byte, 1<<20))
-			time.Sleep(time.Millisecond)
-		}
-		return nil
-	}, time.Minute, 64<<20)
-	if err != nil {
-		t.Error(err)
 	}
 }
 

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -17,12 +18,12 @@ import (
 const stdinName = "<stdin>"
 
 // Read returns the documents of files, folders, kustomizations and, for "-", stdin, with what it had to pass over.
-func Read(paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
-	return ReadAround("", paths, stdin)
+func Read(ctx context.Context, paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
+	return ReadAround(ctx, "", paths, stdin)
 }
 
 // ReadAround is Read for a run that replaces towtank's files in the output folder, so that a damaged one cannot stop its own repair.
-func ReadAround(output string, paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
+func ReadAround(ctx context.Context, output string, paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
 	if output != "" {
 		output = realPath(output) + string(filepath.Separator)
 	}
@@ -47,7 +48,10 @@ func ReadAround(output string, paths []string, stdin io.Reader) ([]*Document, []
 	for _, p := range Map(others, (*file).read) {
 		w.merge(p)
 	}
-	w.merge(readCUE(cueFiles))
+	w.merge(readCUE(ctx, cueFiles))
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
 	if slices.Contains(paths, "-") {
 		f := &file{name: stdinName, named: true}
 		w.merge(f.parse(readAll(stdin, 0)))

@@ -28,7 +28,7 @@ func enter(t *testing.T, archive string) {
 
 func mustRead(t *testing.T, paths ...string) ([]*Document, []finding.Gap) {
 	t.Helper()
-	docs, gaps, err := Read(paths, strings.NewReader(hpaText))
+	docs, gaps, err := Read(t.Context(), paths, strings.NewReader(hpaText))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,16 +81,16 @@ kind: Workload
 	})
 	wantEqual(t, gapNames(gaps), []string{"chart/templates", "loose.yaml", "notes.yaml"})
 
-	_, _, err := Read([]string{"loose.yaml"}, nil)
+	_, _, err := Read(t.Context(), []string{"loose.yaml"}, nil)
 	wantProblem(t, err, "loose.yaml:2", "template")
-	_, _, err = Read([]string{"absent"}, nil)
+	_, _, err = Read(t.Context(), []string{"absent"}, nil)
 	wantProblem(t, err, "absent", "cannot be read")
 }
 
 func TestBrokenIntentOrScalerInAFolderStopsTheRun(t *testing.T) {
 	for _, head := range []string{"apiVersion: towtank.dev/v1", "kind: HorizontalPodAutoscaler"} {
 		enter(t, "-- a.yaml --\n"+head+"\nspec:\n\ta: b\n")
-		_, _, err := Read([]string{"."}, nil)
+		_, _, err := Read(t.Context(), []string{"."}, nil)
 		wantProblem(t, err, "a.yaml:3", "tab")
 	}
 }
@@ -100,7 +100,7 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	if err := os.Truncate("big.yaml", maxFileBytes+1); err != nil {
 		t.Fatal(err)
 	}
-	_, _, err := Read([]string{"."}, nil)
+	_, _, err := Read(t.Context(), []string{"."}, nil)
 	wantProblem(t, err, "big.yaml", "limit of 128 MiB")
 }
 
@@ -234,7 +234,7 @@ namespace: a
 -- base/plugin.yaml --
 {apiVersion: example.com/v1, kind: Plugin, metadata: {name: a}}
 `, "URL", server.URL))
-		_, _, err := Read([]string{"."}, nil)
+		_, _, err := Read(t.Context(), []string{"."}, nil)
 		wantProblem(t, err, filepath.Join("base", "kustomization.yaml:1"), c[1])
 	}
 	wantEqual(t, requests.Load(), 0)
@@ -248,7 +248,7 @@ func TestNoMessageShowsASecret(t *testing.T) {
 		"-- in/s.cue --\n" + `apiVersion: "v1", kind: "Secret", stringData: password: "hunter2" & "other"`,
 	} {
 		enter(t, archive)
-		_, gaps, err := Read([]string{"in"}, nil)
+		_, gaps, err := Read(t.Context(), []string{"in"}, nil)
 		if said := fmt.Sprint(gaps, err); err == nil && len(gaps) == 0 || strings.Contains(said, "hunter2") {
 			t.Errorf("got %s", said)
 		}

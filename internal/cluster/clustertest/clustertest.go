@@ -33,7 +33,7 @@ func Cluster(tb testing.TB, texts ...string) *cluster.Cluster {
 // Read is Parse for files and folders.
 func Read(tb testing.TB, paths ...string) (*cluster.Cluster, []*spec.Scenario) {
 	tb.Helper()
-	docs, _, err := source.Read(paths, nil)
+	docs, _, err := source.Read(tb.Context(), paths, nil)
 	must(tb, err)
 	return resolve(tb, docs)
 }

@@ -1,0 +1,57 @@
+package child
+
+import (
+	"encoding/gob"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"runtime/metrics"
+	"syscall"
+	"time"
+)
+
+// Serve returns at once, unless this process was started for the task: then it does the jobs and exits.
+func (t Task[Job, Result]) Serve() {
+	if os.Getenv(taskVariable) != t.Name {
+		return
+	}
+	// Ctrl-C reaches the whole process group, and the parent decides what it means.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM)
+	// The collector works hard well below the limit, so that garbage does not count.
+	debug.SetGCPercent(300)
+	debug.SetMemoryLimit(maxMemory * 3 / 4)
+	go watchMemory()
+
+	jobs := make(chan Job)
+	go receive(jobs)
+	fmt.Print(greeting)
+	encoder := gob.NewEncoder(os.Stdout)
+	for {
+		if err := encoder.Encode(t.Do(<-jobs)); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// receive keeps reading during a job. The pipe closes however the parent ends, so no child outlives it.
+func receive[Job any](jobs chan<- Job) {
+	for decoder := gob.NewDecoder(os.Stdin); ; {
+		var job Job
+		if decoder.Decode(&job) != nil {
+			os.Exit(0)
+		}
+		jobs <- job
+	}
+}
+
+// watchMemory sees a huge allocation before much of it is touched. One that the system refuses ends the process too.
+func watchMemory() {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	for range time.Tick(5 * time.Millisecond) {
+		if metrics.Read(samples); samples[0].Value.Uint64()+samples[1].Value.Uint64() > maxMemory {
+			fmt.Fprintln(os.Stderr, outOfMemory)
+			os.Exit(1)
+		}
+	}
+}
