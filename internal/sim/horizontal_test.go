@@ -123,6 +123,14 @@ func TestAQueueWakesItsWorkersAndTheyWorkItOff(t *testing.T) {
 	equal(t, "backlog at 105 s", p.at(105).Backlog, 30)
 }
 
+func TestPodsThatKEDARemovedTakeNothingFromTheQueue(t *testing.T) {
+	p := play(t, deployment("web", oneCore), kedaOn("web", "maxReplicaCount: 1, "+queueTrigger), scenario("duration: 90s", calculator,
+		web("", "replicas: 1", "queues: [{name: orders, ratePerPod: 2, arrivals: 1}]")))
+	// The queue is empty at the first poll, and the pod works through that second only.
+	p.wantReplicas("0:0 60:1")
+	equal(t, "backlog at 60 s", p.at(60).Backlog, 59)
+}
+
 func TestCooldownCountsFromTheLastActivePoll(t *testing.T) {
 	play(t, deployment("web", oneCore), kedaOn("web", queueTrigger), scenario("duration: 2h", calculator,
 		web("", "metrics: [{name: aws-sqs-queue, value: "+steps("0s", "200", "1h", "0")+"}]"))).wantReplicas("0:2 3870:0")

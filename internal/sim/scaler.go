@@ -43,7 +43,9 @@ func (w *workload) poll(now int64) {
 			w.sayf(EventScale, "KEDA scaled from %d to %d: %s", w.replicas, action.Replicas, s.Explain(action))
 		}
 		if w.scale(int(action.Replicas)); w.regroup {
+			// The HPA must not see the pods that went, and the next tick must still share the load without them.
 			w.age(now)
+			w.regroup = true
 		}
 		return
 	}
