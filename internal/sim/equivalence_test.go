@@ -57,8 +57,7 @@ func (d dice) events(seconds int, more ...string) string {
 	return "events: [" + strings.Join(events, ", ") + "]"
 }
 
-// single is one Deployment with everything that the plain engine knows. Its totals are
-// multiples of 2520, which any count of up to ten pods shares evenly.
+// single is one Deployment with an HPA and no nodes.
 func (d dice) single() []string {
 	seconds := d.between(1, 3) * hour
 	metric := d.of(cpuTarget(d.between(40, 90)), cpuTarget(60), "metrics: [{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 450Mi}}}]")
@@ -78,31 +77,6 @@ func (d dice) single() []string {
 	texts = append(texts, d.maybe(4, quotaOf(fmt.Sprintf("requests.cpu: %d", d.between(8, 16))))...)
 	return append(texts, d.of("", vpaOn("web", d.of("Recreate", "Initial"), memoryOnly), vpaOn("web", "Recreate", "minAllowed: {cpu: 2500m}"),
 		vpaOn("web", "InPlaceOrRecreate", "controlledResources: [cpu], minAllowed: {cpu: 2200m}")))
-}
-
-func TestAPlainPerPodEngineAgrees(t *testing.T) {
-	var total WorkloadResult
-	for seed := range 150 {
-		texts := seeded(seed).single()
-		p, slow := play(t, texts...), runPlain(compile(t, texts...))
-		for i, s := range p.samples {
-			if got := [2]int{s.Replicas, s.Ready}; got != slow.rows[i] {
-				t.Fatalf("seed %d at %d s: replicas and ready are %v, and %v in the plain engine\n%s", seed, s.Seconds, got, slow.rows[i], strings.Join(texts, "\n"))
-			}
-		}
-		got, want := p.Workloads[0], slow.result
-		counts := func(r WorkloadResult) [6]int {
-			return [...]int{r.MinReplicas, r.MaxReplicas, r.FinalReplicas, r.ScaleEvents, r.OOMKills, r.Evictions}
-		}
-		if counts(got) != counts(want) || math.Abs(got.UnservedCPUPercent-want.UnservedCPUPercent) > 1e-4 ||
-			math.Abs(got.OverRequestCPUPercent-want.OverRequestCPUPercent) > 1e-4 || math.Abs(got.RequestedCoreHours-want.RequestedCoreHours) > 1e-4 {
-			t.Fatalf("seed %d:\n got %+v\nwant %+v\n%s", seed, got, want, strings.Join(texts, "\n"))
-		}
-		total.ScaleEvents, total.OOMKills, total.Evictions = total.ScaleEvents+got.ScaleEvents, total.OOMKills+got.OOMKills, total.Evictions+got.Evictions
-	}
-	if min(total.ScaleEvents, total.OOMKills, total.Evictions) < 100 {
-		t.Errorf("too little happened to compare: %+v", total)
-	}
 }
 
 // crowd is several workloads of every kind on shared pools, with a quota and budgets.

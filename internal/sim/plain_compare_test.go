@@ -1,0 +1,147 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/towtank/towtank/internal/cluster/clustertest"
+)
+
+func TestAPlainPerPodEngineAgrees(t *testing.T) {
+	const worlds = 120
+	seen, ran := make(map[string]int), 0
+	for seed := range worlds {
+		d := seeded(seed)
+		workloads, seconds := d.between(1, 5), d.between(3000, 7000)
+		// Only in a large cluster do workloads run ahead of the shared clock.
+		if seed%40 == 0 {
+			workloads, seconds = 70, 2400
+		}
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			ran++
+			agreeWithPlain(t, seen, d.plainWorld(workloads, seconds)...)
+		})
+	}
+	if ran < worlds {
+		return
+	}
+	for _, what := range []string{
+		"scaled by an HPA", "scaled by CronHPA", "scaled by CronHPA through an HPA", "scaled by a reconcile",
+		"scaled by KEDA to zero", "scaled by KEDA from zero", "scaled by KEDA's HPA", "KEDA's fallback",
+		"OOM kill", "eviction by a VPA", "resize in place", "deferred resize", "restart for a resize",
+		"rollout step", "pod refused by a quota", "pod placed after a wait",
+		"eviction by a drain", "eviction refused by a budget", "pod deleted after the grace period",
+		"node added by Karpenter", "node added by the Cluster Autoscaler", "node lost",
+		"node drained by the Scenario", "node drained by the Cluster Autoscaler",
+		"node drained by Karpenter: Empty", "node drained by Karpenter: Underutilized",
+		"node drained by Karpenter: replaced", "node drained by Karpenter: Expired",
+	} {
+		if seen[what] < 20 {
+			t.Errorf("too little to compare: %q happened %d times", what, seen[what])
+		}
+	}
+}
+
+// agreeWithPlain compares the timeline of an observed run, and the results of that and of an unobserved one.
+func agreeWithPlain(t *testing.T, seen map[string]int, texts ...string) {
+	t.Helper()
+	c, scenarios := clustertest.Parse(t, texts...)
+	s, err := Load(scenarios[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := runPlain(c, scenarios[0], seen)
+	var samples []Sample
+	var pools []PoolSample
+	var events []Event
+	for _, o := range []Observer{{
+		Workload: func(s *Sample) {
+			samples = append(samples, Sample{
+				Seconds: s.Seconds, Workload: s.Workload, Replicas: s.Replicas, Ready: s.Ready, Pending: s.Pending, Floor: s.Floor,
+				MinReplicas: s.MinReplicas, MaxReplicas: s.MaxReplicas, CPUDemand: s.CPUDemand, CPUUsed: s.CPUUsed, Backlog: s.Backlog,
+			})
+		},
+		Pool: func(s *PoolSample) {
+			pools = append(pools, PoolSample{Seconds: s.Seconds, Pool: s.Pool, Nodes: s.Nodes, Allocatable: s.Allocatable, Requested: s.Requested})
+		},
+		Event: func(e Event) { events = append(events, e) },
+	}, {}} {
+		result, err := Run(t.Context(), c, s, Options{Observer: o})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if at, difference := e.differsFrom(samples, pools); difference != "" {
+			t.Fatalf("%s\n%s\n%s", difference, plainLeadUp(events, at), strings.Join(texts, "\n"))
+		}
+		if difference := e.differsInResults(result); difference != "" {
+			t.Fatalf("observed: %t\n%s\n%s", o.Event != nil, difference, strings.Join(texts, "\n"))
+		}
+	}
+}
+
+const plainDifference = " real %+v\nplain %+v"
+
+// differsFrom returns the first difference from the real engine's timeline, with its second.
+func (e *plain) differsFrom(samples []Sample, pools []PoolSample) (at int64, difference string) {
+	if len(samples) != len(e.samples) || len(pools) != len(e.poolSamples) {
+		return 0, fmt.Sprintf("%d and %d rows, and the plain engine has %d and %d", len(samples), len(pools), len(e.samples), len(e.poolSamples))
+	}
+	at = e.duration
+	for i, got := range samples {
+		if want := e.samples[i]; got != want && got.Seconds < at {
+			at, difference = got.Seconds, fmt.Sprintf(plainDifference, got, want)
+		}
+	}
+	for i, got := range pools {
+		if want := e.poolSamples[i]; got != want && got.Seconds < at {
+			at, difference = got.Seconds, fmt.Sprintf(plainDifference, got, want)
+		}
+	}
+	return at, difference
+}
+
+// differsInResults allows only for the four decimal places to which results are rounded.
+func (e *plain) differsInResults(r *Result) string {
+	settle := func(want *float64, got float64) {
+		if math.Abs(*want-got) < 0.51e-4 {
+			*want = got
+		}
+	}
+	settleOptional := func(want **float64, got *float64) {
+		if *want != nil && got != nil && math.Abs(**want-*got) < 0.51e-4 {
+			*want = got
+		}
+	}
+	for i, w := range e.workloads {
+		got, want := r.Workloads[i], w.finish()
+		settle(&want.UnservedCPUPercent, got.UnservedCPUPercent)
+		settle(&want.OverRequestCPUPercent, got.OverRequestCPUPercent)
+		settle(&want.RequestedCoreHours, got.RequestedCoreHours)
+		if settleOptional(&want.MaxBacklog, got.MaxBacklog); got != want {
+			return fmt.Sprintf(plainDifference, got, want)
+		}
+	}
+	for i := range e.cluster.Pools {
+		got, want := r.Pools[i], e.nodes.pools[i].result
+		if settle(&want.NodeHours, got.NodeHours); want.MaxNodes == 0 {
+			want.Cost = nil
+		}
+		if settleOptional(&want.Cost, got.Cost); got != want {
+			return fmt.Sprintf(plainDifference, got, want)
+		}
+	}
+	return ""
+}
+
+// plainLeadUp tells the real engine's last events up to a second.
+func plainLeadUp(events []Event, at int64) string {
+	events = slices.DeleteFunc(events, func(e Event) bool { return e.Seconds > at })
+	var lines []string
+	for _, e := range events[max(len(events)-12, 0):] {
+		lines = append(lines, fmt.Sprintf("%d %s: %s", e.Seconds, e.Object.Name, e.Text))
+	}
+	return strings.Join(lines, "\n")
+}

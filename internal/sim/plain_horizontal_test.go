@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"math"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/sim/cronhpa"
+	"github.com/towtank/towtank/internal/sim/hpa"
+	"github.com/towtank/towtank/internal/sim/keda"
+)
+
+// addScalers knows one HPA or one ScaledObject, and one CronHPA.
+func (w *plainWorkload) addScalers() {
+	for _, h := range w.source.HPAs {
+		w.hpa = hpa.New(h.Spec, w.cluster.HPASettings())
+	}
+	for _, c := range w.source.CronHPAs {
+		w.cron = cronhpa.New(cronhpa.Config{Jobs: c.Spec.Jobs, Zone: w.cluster.CronHPAZone()}, w.start-1)
+	}
+	for _, o := range w.source.ScaledObjects {
+		s := o.Spec
+		config := keda.Config{
+			Minor: w.cluster.Platform.Spec.KEDA.Version.Minor, Fallback: s.Fallback, Behavior: s.Advanced.HPA.Behavior,
+			MinReplicaCount: s.MinReplicaCount, MaxReplicaCount: s.MaxReplicaCount, IdleReplicaCount: s.IdleReplicaCount,
+			PollingInterval: s.PollingInterval, CooldownPeriod: s.CooldownPeriod,
+		}
+		for i, t := range s.Triggers {
+			config.Triggers = append(config.Triggers, keda.Trigger{Type: t.Type, MetricType: t.MetricType, Metadata: t.Metadata})
+			if source, _ := keda.ReadTrigger(config.Triggers[i], i, config.Minor); source.Kind == keda.Cron {
+				w.windows = append(w.windows, source)
+			}
+		}
+		w.keda, _ = keda.New(config, w.start)
+		made, _ := w.keda.HPA()
+		w.hpa = hpa.New(made, w.cluster.HPASettings())
+	}
+}
+
+// followCalendar is the cron step. The floor is what the last job asked for, or else the open cron triggers.
+func (w *plainWorkload) followCalendar() {
+	if w.windows != nil {
+		w.floor = 0
+	}
+	for _, t := range w.windows {
+		if open, _ := t.Clock.Active(w.start + w.now); open {
+			w.floor = max(w.floor, int(t.Desired))
+		}
+	}
+	for w.cron != nil {
+		firing, due := w.cron.Fire(w.start + w.now)
+		if !due {
+			return
+		}
+		if w.floor = int(firing.TargetSize); w.source.CronHPAs[0].HPA == nil {
+			w.scale(w.floor, "CronHPA")
+			continue
+		}
+		least, most := w.hpa.Bounds()
+		write := cronhpa.ScaleHPA(cronhpa.HPA{Min: int32(least), Max: int32(most), Current: int32(w.current)}, firing.TargetSize)
+		if w.hpa.SetBounds(int(write.Min), int(write.Max)); write.Scale {
+			w.scale(w.floor, "CronHPA through an HPA")
+		}
+	}
+}
+
+// reconcile restores the declared fields.
+func (w *plainWorkload) reconcile() {
+	for _, h := range w.source.HPAs {
+		w.hpa.SetBounds(int(*h.Spec.MinReplicas), int(h.Spec.MaxReplicas))
+	}
+	if _, reverts := w.cluster.Reverts(&w.source.Object, cluster.ReplicasPointer); reverts {
+		w.scale(int(w.source.DeclaredReplicas()), "a reconcile")
+	}
+}
+
+// reading is the workload's metric or backlog, as KEDA and the HPA get it.
+func (w *plainWorkload) reading() keda.Reading {
+	if w.now < w.outageUntil {
+		return keda.Reading{Failed: true}
+	}
+	return keda.Reading{Value: w.load.readings[max(w.metricsAt(), 0)]}
+}
+
+// poll is KEDA's own loop.
+func (w *plainWorkload) poll() {
+	if w.keda == nil || w.now%w.keda.PollingInterval() != 0 {
+		return
+	}
+	var readings []keda.Reading
+	for range w.hpa.Metrics() {
+		readings = append(readings, w.reading())
+	}
+	w.scale(int(w.keda.Poll(w.start+w.now, int32(w.replicas), readings).Replicas), "KEDA")
+}
+
+// sync is the HPA step.
+func (w *plainWorkload) sync() {
+	if w.hpa == nil || w.now%plainSync != 0 {
+		return
+	}
+	o := hpa.Observation{Replicas: w.replicas, StatusReplicas: len(w.pods)}
+	for _, p := range w.pods {
+		o.Pods = append(o.Pods, w.observe(p))
+	}
+	for i, m := range w.hpa.Metrics() {
+		r := w.reading()
+		// The HPA asks for no metric of a target that is at zero.
+		if w.keda != nil && !m.Source.PerPod() && w.replicas > 0 {
+			failed := r.Failed && w.keda.Kind(i) == keda.External
+			if r = w.keda.Metric(i, w.start+w.now, r, int32(w.replicas), int32(w.count(plainReady))); failed && !r.Failed {
+				w.seen["KEDA's fallback"]++
+			}
+		}
+		o.Readings = append(o.Readings, hpa.Reading{Value: int64(math.Round(r.Value * 1000)), Failed: r.Failed})
+	}
+	who := "an HPA"
+	if w.keda != nil {
+		who = "KEDA's HPA"
+	}
+	w.current = w.replicas
+	w.scale(w.hpa.Sync(w.now, &o).To, who)
+}
+
+func (w *plainWorkload) observe(p *plainPod) hpa.Cohort {
+	c := hpa.Cohort{Count: 1, Ready: p.ready, Started: p.boundAt, ReadyChanged: p.readyChanged}
+	if !p.bound {
+		c.Phase = hpa.Pending
+	}
+	used, known := w.metric(p)
+	for _, m := range w.hpa.Metrics() {
+		r, _ := m.Resource()
+		c.Samples = append(c.Samples, hpa.Sample{
+			Value: capacity.Amount{Value: hpa.Milli(r, int64(used[r])), Set: known}, From: w.metricsAt(),
+			Request: m.Request(capacity.Pod{Containers: []capacity.Container{p.spec}}, 0, w.cluster.HPASettings()),
+		})
+	}
+	return c
+}

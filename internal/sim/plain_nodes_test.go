@@ -1,0 +1,265 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/towtank/towtank/internal/sim/clusterautoscaler"
+	"github.com/towtank/towtank/internal/sim/fleet"
+	"github.com/towtank/towtank/internal/sim/karpenter"
+	"github.com/towtank/towtank/internal/spec"
+	"github.com/towtank/towtank/internal/window"
+)
+
+// plainNodes has a scheduler of its own. It keeps a fleet up to date because that is what the node autoscalers read.
+type plainNodes struct {
+	*plain
+	fleet      *fleet.Fleet
+	pools      []*plainPool
+	karpenter  *karpenter.Controller
+	autoscaler *clusterautoscaler.Autoscaler
+	drains     []plainDrain
+}
+
+// plainDrain evicts every five seconds from a moment on. Karpenter's spares do-not-disrupt pods until its grace is over.
+type plainDrain struct {
+	node        *fleet.Node
+	from, grace int64
+	byKarpenter bool
+}
+
+func (n *plainNodes) pods(matches func(*plainPod) bool) (pods []*plainPod) {
+	for _, w := range n.workloads {
+		for _, p := range w.pods {
+			if matches(p) {
+				pods = append(pods, p)
+			}
+		}
+	}
+	return pods
+}
+
+func (n *plainNodes) podsOn(node *fleet.Node) []*plainPod {
+	return n.pods(func(p *plainPod) bool { return p.Node == node })
+}
+
+// pending returns the pods without a node, the largest first and the oldest among equals.
+func (n *plainNodes) pending() []*plainPod {
+	pods := n.podsOn(nil)
+	slices.SortFunc(pods, func(a, b *plainPod) int {
+		return cmp.Or(cmp.Compare(b.Requests.CPU, a.Requests.CPU), cmp.Compare(b.Requests.Memory, a.Requests.Memory), a.number-b.number)
+	})
+	return pods
+}
+
+func plainView(pods []*plainPod) (seen []*fleet.Pod) {
+	for _, p := range pods {
+		seen = append(seen, &p.Pod)
+	}
+	return seen
+}
+
+func plainRoom(node *fleet.Node) fleet.Room {
+	room := node.Shape.Empty()
+	for _, p := range node.Pods {
+		room = room.Plus(p.Requests, -1)
+	}
+	return room
+}
+
+// place binds a pod to the node that it leaves least allocated, the oldest among equals.
+func (n *plainNodes) place(p *plainPod) bool {
+	var best *fleet.Node
+	most := -1.0
+	for _, node := range n.fleet.Nodes {
+		room := plainRoom(node)
+		if !node.Ready || node.Leaving || !p.Class.Runs[node.Shape.Index] || !room.Holds(p.Requests) {
+			continue
+		}
+		left, all := room.Sub(p.Requests), node.Shape.Allocatable
+		if score := float64(left.CPU)/float64(all.CPU) + float64(left.Memory)/float64(all.Memory); score > most {
+			best, most = node, score
+		}
+	}
+	if best != nil {
+		n.fleet.Bind(&p.Pod, best, n.now)
+	}
+	return best != nil
+}
+
+// homeless returns the pending pods that the booting nodes will not hold either, by first fit.
+func (n *plainNodes) homeless() []*plainPod {
+	pods := n.pending()
+	for _, node := range n.fleet.Nodes {
+		room := node.Shape.Empty()
+		pods = slices.DeleteFunc(pods, func(p *plainPod) bool {
+			fits := !node.Ready && p.Class.Runs[node.Shape.Index] && room.Holds(p.Requests)
+			if fits {
+				room = room.Plus(p.Requests, -1)
+			}
+			return fits
+		})
+	}
+	return pods
+}
+
+func (n *plainNodes) add(s *fleet.Shape, bootTime int64) *fleet.Node {
+	node := n.fleet.Add(s, n.now, n.now+bootTime)
+	if bootTime == 0 {
+		n.fleet.Open(node)
+	}
+	p := n.poolOf(node)
+	p.result.MaxNodes = max(p.result.MaxNodes, len(n.nodesOf(p)))
+	return node
+}
+
+func (n *plainNodes) launch(who string, launches []fleet.Launch) bool {
+	for _, l := range launches {
+		n.add(l.Shape, l.Shape.Pool.BootTime)
+		n.seen["node added by "+who]++
+	}
+	return len(launches) > 0
+}
+
+// populate gives the first pods nodes that have booted already, as far as the pools' limits allow.
+func (n *plainNodes) populate() {
+	for _, p := range n.pools {
+		for range p.MinNodes {
+			n.add(p.Shapes[0], 0)
+		}
+	}
+	for more := true; more; {
+		pending := plainView(slices.DeleteFunc(n.pending(), n.place))
+		launches := n.karpenter.Provision(pending)
+		if len(launches) == 0 {
+			launches = n.autoscaler.Expand(pending)
+		}
+		for _, l := range launches {
+			node := n.add(l.Shape, 0)
+			for _, p := range l.Pods {
+				n.fleet.Bind(p, node, 0)
+			}
+		}
+		more = len(launches) > 0
+	}
+}
+
+// boot opens the nodes whose time has come.
+func (n *plainNodes) boot() {
+	for _, node := range n.fleet.Nodes {
+		if !node.Ready && node.ReadyAt <= n.now {
+			n.fleet.Open(node)
+		}
+	}
+}
+
+// tick is the scheduling step and the node step.
+func (n *plainNodes) tick() {
+	n.boot()
+	for _, p := range n.pending() {
+		if !n.place(p) {
+			continue
+		}
+		if p.owner.launch(p); p.Created < n.now {
+			n.seen["pod placed after a wait"]++
+		}
+	}
+	for n.launch("Karpenter", n.karpenter.Provision(plainView(n.homeless()))) {
+	}
+	for _, w := range n.workloads {
+		n.fleet.Protect(w.class, w.spare() <= 0)
+	}
+	// An autoscaler leaves out a loop if it takes the fleet to be unchanged.
+	n.fleet.Version++
+	d := n.autoscaler.Scan(n.now, plainView(n.pending()))
+	n.launch("the Cluster Autoscaler", d.Launches)
+	for _, r := range d.Removals {
+		n.cordon(plainDrain{node: r.Node, from: n.now + 5, grace: window.Never}, "the Cluster Autoscaler")
+	}
+	if cmd, ok := n.karpenter.Disrupt(n.now); ok {
+		n.disrupt(cmd)
+	}
+	n.drains = slices.DeleteFunc(n.drains, n.drain)
+	for _, p := range n.pools {
+		n.record(p)
+	}
+}
+
+func (n *plainNodes) disrupt(cmd karpenter.Command) {
+	from, why := n.now, string(cmd.Reason)
+	if s := cmd.Replacement; s != nil {
+		from, why = n.add(s, s.Pool.BootTime).ReadyAt, "replaced"
+	}
+	for _, node := range cmd.Nodes {
+		n.cordon(plainDrain{node: node, from: from, grace: n.poolOf(node).grace, byKarpenter: true}, "Karpenter: "+why)
+	}
+}
+
+func (n *plainNodes) cordon(d plainDrain, who string) {
+	n.fleet.Cordon(d.node)
+	n.drains = append(n.drains, d)
+	n.seen["node drained by "+who]++
+}
+
+// drain reports whether the node is gone.
+func (n *plainNodes) drain(d plainDrain) bool {
+	if n.now < d.from || (n.now-d.from)%5 != 0 {
+		return false
+	}
+	if n.evictFrom(d); len(n.podsOn(d.node)) > 0 {
+		return false
+	}
+	n.delete(d.node)
+	return true
+}
+
+// evictFrom tries the smallest pods first, and among equals the last to arrive.
+func (n *plainNodes) evictFrom(d plainDrain) {
+	for _, seen := range slices.Backward(slices.Clone(d.node.Pods)) {
+		switch p := n.pods(func(p *plainPod) bool { return &p.Pod == seen })[0]; {
+		case n.now-d.from >= d.grace:
+			p.owner.remove(p)
+			p.owner.result.Evictions++
+			n.seen["pod deleted after the grace period"]++
+		case d.byKarpenter && p.Class.DoNotDisrupt:
+		case p.owner.evict(p):
+			n.seen["eviction by a drain"]++
+		}
+	}
+}
+
+// delete takes a node away with whatever is on it. A pool that falls below its minimum starts another.
+func (n *plainNodes) delete(node *fleet.Node) {
+	for _, p := range n.podsOn(node) {
+		p.owner.remove(p)
+	}
+	n.fleet.Remove(node)
+	if p := n.poolOf(node); len(n.nodesOf(p)) < p.MinNodes {
+		n.add(p.Shapes[0], p.BootTime)
+	}
+}
+
+// happen drains or loses a pool's node with the most pods, or the node with the most of a workload's; the oldest among equals.
+func (n *plainNodes) happen(v spec.Event) {
+	var busiest *fleet.Node
+	subject, most := cmp.Or(v.Drain, v.NodeLoss), 0
+	for _, node := range n.fleet.Nodes {
+		pods := len(n.pods(func(p *plainPod) bool { return p.Node == node && p.owner.source.ID.Name == subject }))
+		if node.Shape.Pool.Name == subject {
+			pods = 1 + len(n.podsOn(node))
+		}
+		if pods > most && node.Ready && !node.Leaving {
+			busiest, most = node, pods
+		}
+	}
+	switch {
+	case busiest == nil:
+	case v.Drain == "":
+		n.delete(busiest)
+		n.seen["node lost"]++
+	default:
+		d := plainDrain{node: busiest, from: n.now, grace: window.Never}
+		n.cordon(d, "the Scenario")
+		n.evictFrom(d)
+	}
+}

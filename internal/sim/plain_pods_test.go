@@ -1,0 +1,222 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/towtank/towtank/internal/capacity"
+	"github.com/towtank/towtank/internal/sim/fleet"
+	"github.com/towtank/towtank/internal/sim/vpa"
+)
+
+type plainPod struct {
+	// Pod is what the node autoscalers see.
+	fleet.Pod
+	owner            *plainWorkload
+	number, revision int
+	// size is in force, and spec differs from it while a resize is held up.
+	size, spec capacity.Container
+
+	bound, ready bool
+	// runsAt is when its container last started, or will start after a back-off.
+	boundAt, runsAt, readyChanged, backOff int64
+	// used has an entry for each second of the run since runsAt.
+	used []plainUse
+
+	resize vpa.ResizeState
+	window vpa.Window
+	memo   vpa.Memo
+	oom    [1]vpa.OOM
+}
+
+func plainReady(p *plainPod) bool { return p.ready }
+
+func (w *plainWorkload) runs(p *plainPod) bool  { return p.bound && p.runsAt <= w.now }
+func (w *plainWorkload) isOld(p *plainPod) bool { return p.revision != w.revision }
+func (w *plainWorkload) isNew(p *plainPod) bool { return p.revision == w.revision }
+
+func (w *plainWorkload) count(matches func(*plainPod) bool) (n int) {
+	for _, p := range w.pods {
+		if matches(p) {
+			n++
+		}
+	}
+	return n
+}
+
+func (w *plainWorkload) add(size capacity.Container) *plainPod {
+	w.created++
+	p := &plainPod{
+		Pod:   fleet.Pod{Requests: size.Requests.Resources(), Class: w.class, Created: w.now},
+		owner: w, number: w.created, revision: w.revision, size: size, spec: size,
+	}
+	w.pods = append(w.pods, p)
+	return p
+}
+
+// launch starts a pod that has found room. That is after this second's usage step, so it is metered here.
+func (w *plainWorkload) launch(p *plainPod) {
+	p.bound, p.boundAt, p.runsAt, p.readyChanged = true, w.now, w.now, w.now
+	p.meter(w.wants(p, 0))
+}
+
+// stop ends a pod's container, which starts again after a wait.
+func (w *plainWorkload) stop(p *plainPod, wait int64) {
+	if p.ready {
+		p.ready, p.readyChanged = false, w.now
+	}
+	p.runsAt, p.used = w.now+wait, nil
+}
+
+// probe is the readiness step.
+func (w *plainWorkload) probe() {
+	for _, p := range w.pods {
+		if !p.ready && p.bound && w.now >= p.runsAt+max(w.load.readyAfter, 1) {
+			p.ready, p.readyChanged = true, w.now
+		}
+	}
+}
+
+func (w *plainWorkload) remove(p *plainPod) {
+	if p.Node != nil {
+		w.nodes.fleet.Unbind(&p.Pod, w.now)
+	}
+	w.pods, w.waiting = slices.DeleteFunc(w.pods, func(q *plainPod) bool { return q == p }), false
+}
+
+// spare returns how many more pods are ready than the disruption budget demands.
+func (w *plainWorkload) spare() int {
+	if len(w.source.Budgets) == 0 {
+		return len(w.pods) + 1
+	}
+	b := w.source.Budgets[0]
+	stated, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(b.MinAvailable, b.MaxUnavailable), w.replicas, true)
+	if b.MinAvailable != nil {
+		return w.count(plainReady) - stated
+	}
+	return w.count(plainReady) - max(w.replicas-stated, 0)
+}
+
+// evict is the Eviction API, which lets a pod that is not ready go while the budget is met.
+func (w *plainWorkload) evict(p *plainPod) bool {
+	if spare := w.spare(); spare < 0 || spare == 0 && p.ready {
+		w.seen["eviction refused by a budget"]++
+		return false
+	}
+	w.remove(p)
+	w.result.Evictions++
+	return true
+}
+
+// scale writes spec.replicas. Surplus pods go at once, and new ones wait for admission.
+func (w *plainWorkload) scale(to int, who string) {
+	if to == w.replicas {
+		return
+	}
+	r, down := &w.result, to < w.replicas
+	r.ScaleEvents, r.MinReplicas, r.MaxReplicas = r.ScaleEvents+1, min(r.MinReplicas, to), max(r.MaxReplicas, to)
+	switch {
+	case to == 0:
+		who += " to zero"
+	case w.replicas == 0:
+		who += " from zero"
+	}
+	w.seen["scaled by "+who]++
+	w.replicas, w.waiting = to, false
+	if to > 0 && w.count(w.isOld) > 0 {
+		to += int(w.source.Rollout.Surge(int32(to)))
+	}
+	if down {
+		w.drop(len(w.pods)-to, func(*plainPod) bool { return true })
+	}
+}
+
+// drop removes pods in a ReplicaSet's order: pending, not ready, on the node with most of its pods, newest.
+func (w *plainWorkload) drop(n int, matches func(*plainPod) bool) {
+	if n <= 0 {
+		return
+	}
+	rank := func(p *plainPod) []int {
+		crowd := w.count(func(q *plainPod) bool { return q.Node != nil && q.Node == p.Node })
+		switch {
+		case !p.bound || w.source.ID.Kind == "StatefulSet":
+			return []int{0, -p.number}
+		case !p.ready:
+			return []int{1, -crowd, -p.number}
+		}
+		return []int{2, -crowd, -p.number}
+	}
+	victims := slices.DeleteFunc(slices.Clone(w.pods), func(p *plainPod) bool { return !matches(p) })
+	slices.SortFunc(victims, func(a, b *plainPod) int { return slices.Compare(rank(a), rank(b)) })
+	for _, p := range victims[:min(n, len(victims))] {
+		w.remove(p)
+	}
+}
+
+// fitsQuota knows only requests.cpu, of which a pod that is being resized counts the larger.
+func (w *plainWorkload) fitsQuota(more int64) bool {
+	quotas := w.source.Quotas()
+	if len(quotas) == 0 || more <= 0 {
+		return true
+	}
+	for _, other := range w.workloads {
+		for _, p := range other.pods {
+			more += p.charged()
+		}
+	}
+	return more <= quotas[0].Hard[capacity.RequestsCPU].Value
+}
+
+func (p *plainPod) charged() int64 {
+	return max(p.size.Requests.Resources().CPU, p.spec.Requests.Resources().CPU)
+}
+
+func (w *plainWorkload) create(n int) {
+	for w.waiting = false; n > 0; n-- {
+		containers := slices.Clone(w.source.Pod.Containers)
+		if w.vpa != nil {
+			w.vpa.Admit(containers)
+		}
+		if w.waiting = !w.fitsQuota(containers[0].Requests.Resources().CPU); w.waiting {
+			w.seen["pod refused by a quota"]++
+			return
+		}
+		if p := w.add(containers[0]); w.nodes == nil {
+			w.launch(p)
+		}
+	}
+}
+
+// control is the workload's own controller, which tries a refused pod again after each sync.
+func (w *plainWorkload) control() {
+	old := w.count(w.isOld)
+	if w.waiting && old == 0 && w.now%plainSync != 0 {
+		return
+	}
+	for ; old > 0; old = w.count(w.isOld) {
+		if w.roll(); w.count(w.isOld) == old {
+			return
+		}
+		w.seen["rollout step"]++
+	}
+	w.drop(len(w.pods)-w.replicas, w.isNew)
+	w.create(w.replicas - len(w.pods))
+}
+
+// roll is one step of a rollout.
+func (w *plainWorkload) roll() {
+	r := w.source.Rollout
+	if r.Recreate {
+		w.drop(len(w.pods), w.isOld)
+		return
+	}
+	surge, needed := int(r.Surge(int32(w.replicas))), w.replicas-int(r.Unavailable(int32(w.replicas)))
+	available := func(p *plainPod) bool { return p.ready && w.now-p.readyChanged >= int64(r.MinReadySeconds) }
+	w.drop(w.count(w.isNew)-w.replicas, w.isNew)
+	w.create(min(w.replicas+surge-len(w.pods), w.replicas-w.count(w.isNew)))
+	starting := w.count(func(p *plainPod) bool { return w.isNew(p) && !available(p) })
+	w.drop(len(w.pods)-needed-starting, func(p *plainPod) bool { return w.isOld(p) && !available(p) })
+	w.drop(w.count(available)-needed, w.isOld)
+}

@@ -1,0 +1,118 @@
+package sim
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/sim/clusterautoscaler"
+	"github.com/towtank/towtank/internal/sim/fleet"
+	"github.com/towtank/towtank/internal/sim/karpenter"
+	"github.com/towtank/towtank/internal/spec"
+	"github.com/towtank/towtank/internal/window"
+)
+
+type plainPool struct {
+	*fleet.Pool
+	// grace is terminationGracePeriod.
+	grace  int64
+	result PoolResult
+}
+
+// newPlainNodes puts every pool in one fleet, under one Karpenter and one Cluster Autoscaler.
+func newPlainNodes(e *plain) *plainNodes {
+	n := &plainNodes{plain: e, fleet: fleet.New()}
+	var shapes []*cluster.Shape
+	var nodePools []karpenter.NodePool
+	var groups []clusterautoscaler.Group
+	for _, source := range e.cluster.Pools {
+		p := &plainPool{grace: window.Never, result: PoolResult{Name: source.ID.Name, Cost: new(0.0)}, Pool: &fleet.Pool{
+			Name: source.ID.Name, Limits: source.Limits, MinNodes: source.MinNodes, MaxNodes: source.MaxNodes, BootTime: source.BootTime,
+		}}
+		for i, s := range source.Shapes {
+			p.Shapes = append(p.Shapes, &fleet.Shape{
+				Index: len(shapes), Name: s.Instance.Name, Pool: p.Pool, Node: s.Node, Overhead: s.Overhead, Cost: s.Instance.Cost(), Price: s.Instance.Price,
+			})
+			shapes = append(shapes, &source.Shapes[i])
+		}
+		if n.pools = append(n.pools, p); source.Autoscaler == spec.Karpenter {
+			p.grace = plainSeconds(source.NodePool.Template.Spec.TerminationGracePeriod)
+			nodePools = append(nodePools, plainNodePool(p.Pool, source))
+		} else {
+			groups = append(groups, clusterautoscaler.Group{Pool: p.Pool, Priority: source.Weight})
+		}
+	}
+	flags := e.cluster.Platform.Spec.ClusterAutoscaler
+	n.karpenter = karpenter.New(n.fleet, nodePools, e.start)
+	n.autoscaler = clusterautoscaler.New(n.fleet, groups, clusterautoscaler.Settings{
+		Minor: e.cluster.Platform.Spec.Kubernetes.Minor, Expander: flags.Expander, ScanInterval: int64(flags.ScanInterval),
+		UtilizationThreshold: flags.ScaleDownUtilizationThreshold,
+		UnneededTime:         int64(flags.ScaleDownUnneededTime), DelayAfterAdd: int64(flags.ScaleDownDelayAfterAdd),
+	})
+	for i, w := range e.workloads {
+		notes := w.source.PodAnnotations
+		w.class = &fleet.Class{
+			Owner: i, DoNotDisrupt: notes["karpenter.sh/do-not-disrupt"] == "true", Unsafe: notes["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false",
+		}
+		for _, s := range shapes {
+			w.class.Runs = append(w.class.Runs, s.Admits(w.source))
+		}
+	}
+	return n
+}
+
+// plainNodePool reads a manifest that leaves nothing to a default.
+func plainNodePool(p *fleet.Pool, source *cluster.Pool) karpenter.NodePool {
+	d := source.NodePool.Disruption
+	nodes, percent := strings.CutSuffix(d.Budgets[0].Nodes, "%")
+	budget := karpenter.Budget{Percent: percent}
+	budget.Nodes, _ = strconv.Atoi(nodes)
+	return karpenter.NodePool{
+		Pool: p, Weight: source.Weight, Policy: karpenter.Policy(d.ConsolidationPolicy), Budgets: []karpenter.Budget{budget},
+		ConsolidateAfter: plainSeconds(d.ConsolidateAfter), ExpireAfter: plainSeconds(source.NodePool.Template.Spec.ExpireAfter),
+	}
+}
+
+func plainSeconds(text string) int64 {
+	if d, err := time.ParseDuration(text); err == nil {
+		return int64(d.Seconds())
+	}
+	return window.Never
+}
+
+func (n *plainNodes) nodesOf(p *plainPool) (nodes []*fleet.Node) {
+	for _, node := range n.fleet.Nodes {
+		if node.Shape.Pool == p.Pool {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+func (n *plainNodes) poolOf(node *fleet.Node) *plainPool {
+	for _, p := range n.pools {
+		if p.Pool == node.Shape.Pool {
+			return p
+		}
+	}
+	return nil
+}
+
+// record adds the second that has just ended to a pool's results, and to the timeline after a sync.
+func (n *plainNodes) record(p *plainPool) {
+	nodes := n.nodesOf(p)
+	for _, node := range nodes {
+		p.result.NodeHours += 1.0 / 3600
+		*p.result.Cost += node.Shape.Price / 3600
+	}
+	if n.raise(&p.result.Trend, len(nodes)); n.now%plainSync != 0 {
+		return
+	}
+	s := PoolSample{Seconds: n.now, Pool: p.Name, Nodes: len(nodes)}
+	for _, node := range nodes {
+		s.Allocatable = s.Allocatable.Add(node.Shape.Allocatable)
+		s.Requested = s.Requested.Add(node.Shape.Allocatable.Sub(plainRoom(node).Resources))
+	}
+	n.poolSamples = append(n.poolSamples, s)
+}

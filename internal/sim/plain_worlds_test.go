@@ -1,0 +1,146 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+)
+
+// plainWorld makes up workloads that share nodes, or at least a namespace, with all that the plain engine knows.
+func (d dice) plainWorld(workloads, seconds int) []string {
+	texts, pools := d.plainPlatform(workloads)
+	happenings := []string{"reconcile: ", "duration: 4m, metricsOutage: "}
+	if pools != nil {
+		happenings = append(happenings, "drain: ", "nodeLoss: ")
+	}
+	// The plain engine tries a refused pod again in every second of a rollout, which would show in a shared quota.
+	quota := d.maybe(4, quotaOf(fmt.Sprintf("requests.cpu: %d", workloads*d.between(3, 6))))
+	if texts = append(texts, quota...); quota == nil || workloads == 1 {
+		happenings = append(happenings, "rollout: ", "rollout: ")
+	}
+	var loads, events []string
+	for i := range workloads {
+		name, most := fmt.Sprintf("web-%02d", i), d.between(3, 8)
+		// The first may run anywhere, which keeps all pools under one autoscaler in both engines.
+		texts = append(texts, d.plainManifest(name, i > 0 && len(pools) > 1))
+		texts = append(texts, d.maybe(3, budgetOn(name, d.of("maxUnavailable: 1", "maxUnavailable: 30%", "minAvailable: 2", "minAvailable: 50%")))...)
+		if i > 0 && d.IntN(12) == 0 {
+			continue
+		}
+		scalers, outside := d.plainScalers(name, most, seconds)
+		texts = append(append(texts, scalers...), d.maybe(2, vpaOn(name, d.of("Recreate", "InPlaceOrRecreate", "InPlaceOrRecreate", "Initial"),
+			d.of("maxAllowed: {cpu: 1800m, memory: 2Gi}", "controlledResources: [memory]", "controlledResources: [cpu], minAllowed: {cpu: 1600m}, maxAllowed: {cpu: 3}")))...)
+		loads = append(loads, loadOn(name, d.plainDemand(most, seconds), append(outside, fmt.Sprintf("replicas: %d, readyAfter: %ds", d.between(1, most), d.IntN(70)))...))
+		if i < 5 {
+			events = append(events, d.of(happenings...)+name, d.of(happenings...)+name)
+		}
+	}
+	if pools != nil {
+		events = append(events, d.of("drain: ", "nodeLoss: ")+d.of(pools...))
+	}
+	return append(texts, scenario(fmt.Sprintf("duration: %ds, metricsDelay: %s", seconds, d.of("0s", "7s", "30s", "1m")),
+		"workloads: ["+strings.Join(loads, ", ")+"]", d.events(seconds, events...)))
+}
+
+// plainPlatform has no pool, or one or two under either autoscaler, with limits that may bind.
+func (d dice) plainPlatform(workloads int) (texts, pools []string) {
+	const (
+		small  = "{name: small, cpu: 2, memory: 8Gi, price: 0.11}"
+		medium = "{name: medium, cpu: 4, memory: 8Gi, price: 0.2}"
+		large  = "{name: large, cpu: 8, memory: 32Gi, price: 0.37}"
+	)
+	var stated []string
+	for _, name := range []string{"general", "other"}[:[]int{0, 1, 1, 1, 2, 2}[d.IntN(6)]] {
+		pool := fmt.Sprintf("name: %s, labels: {pool: %[1]s}, bootTime: %ds", name, d.between(20, 150))
+		limits := d.of("", fmt.Sprintf(", limits: {cpu: %d}", workloads*d.between(4, 6)))
+		if pools = append(pools, name); d.IntN(2) == 0 {
+			stated = append(stated, fmt.Sprintf("{%s%s, autoscaler: cluster-autoscaler, minNodes: %d, instanceTypes: [%s]}", pool, limits, d.IntN(2), d.of(small, medium, large)))
+			continue
+		}
+		stated = append(stated, fmt.Sprintf("{%s, autoscaler: karpenter, instanceTypes: [%s]}", pool, d.of(medium, small+", "+medium, small+", "+medium+", "+large)))
+		texts = append(texts, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {weight: %d%s, `+
+			`disruption: {consolidationPolicy: %s, consolidateAfter: %s, budgets: [{nodes: "%s"}]}, template: {metadata: {labels: {pool: %[1]s}}, `+
+			`spec: {nodeClassRef: {group: example.com, kind: Class, name: default}, requirements: [], expireAfter: %[7]s}}}}`,
+			name, d.between(1, 9), limits, d.of("WhenEmpty", "WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized", "Balanced"),
+			d.of("0s", "45s", "4m"), d.of("10%", "2", "100%"), d.of("Never", "Never", "40m", "25m, terminationGracePeriod: 100s")))
+	}
+	texts = append(texts, d.maybe(2, strings.Replace(deployment("agent", "resources: {requests: {cpu: 150m, memory: 200Mi}}"), "Deployment", "DaemonSet", 1))...)
+	return append(texts, platform(fmt.Sprintf(`%s, kubernetes: "%s", nodePools: [%s], `+
+		"clusterAutoscaler: {expander: %s, scanInterval: %s, scaleDownUnneededTime: %s, scaleDownDelayAfterAdd: %s}",
+		utcCron, d.of("1.34", "1.36"), strings.Join(stated, ", "), d.of("least-waste", "most-pods"), d.of("10s", "25s"), d.of("2m", "10m"), d.of("1m", "10m")))), pools
+}
+
+// plainManifest lets a rollout add at most a quarter to the pods.
+func (d dice) plainManifest(name string, mayChoosePool bool) string {
+	cpu := 100 * d.between(3, 15)
+	container := fmt.Sprintf("resources: {requests: {cpu: %dm, memory: 400Mi}, limits: {%smemory: 700Mi}}%s", cpu, d.of("", fmt.Sprintf("cpu: %dm, ", 2*cpu)),
+		d.of("", "", ", resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]"))
+	strategy := d.of("", "minReadySeconds: 20", "strategy: {type: Recreate}", "strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 50%}}")
+	more := d.maybe(3, "replicas: 2")
+	if strategy != "" {
+		more = append(more, strategy)
+	}
+	text := deployment(name, container, more...)
+	if d.IntN(8) == 0 {
+		text = strings.Replace(text, "metadata: {labels:", `metadata: {annotations: {karpenter.sh/do-not-disrupt: "true", `+
+			`cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}, labels:`, 1)
+	}
+	if mayChoosePool && d.IntN(3) == 0 {
+		text = strings.Replace(text, "containers:", "nodeSelector: {pool: other}, containers:", 1)
+	}
+	return text
+}
+
+// plainScalers returns what scales a workload up to most replicas, and the metric or queue that they read.
+func (d dice) plainScalers(name string, most, seconds int) (texts, outside []string) {
+	jobs := fmt.Sprintf(`{name: up, schedule: "%s", targetSize: %d}, {name: down, schedule: "%s", targetSize: %d}`,
+		d.of("0 10-29 * * * *", "7 20 * * * *", "@every 17m"), d.between(3, most), d.of("0 30-59 * * * *", "0 20,50 * * * *"), d.between(1, 2))
+	cron := fmt.Sprintf(`{type: cron, metadata: {start: "%d * * * *", end: "%d * * * *", timezone: UTC, desiredReplicas: "%d"}}`,
+		d.IntN(20), d.between(25, 55), d.between(2, most))
+	const (
+		queue = `{type: aws-sqs-queue, name: orders, metadata: {queueLength: "100", activationQueueLength: "50"}}`
+		cpu   = `{type: cpu, metricType: Utilization, metadata: {value: "70"}}`
+	)
+	orders := d.of("queues: [{name: orders, ratePerPod: 1.5, backlog: 80, arrivals: "+d.steps(seconds, 0, 2, 2, "")+"}]",
+		"metrics: [{name: orders, value: "+d.steps(seconds, 0, 2, 300, "")+"}]")
+	switch d.IntN(10) {
+	case 0:
+		return []string{cronOn(name, "Deployment", jobs)}, nil
+	case 1:
+		return []string{hpaOn(name, 1, most, append(d.behavior(),
+			"metrics: [{type: External, external: {metric: {name: orders}, target: {type: AverageValue, averageValue: 100}}}]")...)}, []string{orders}
+	case 2, 3, 4, 5:
+		metric := d.of(cpuTarget(d.between(40, 90)), cpuTarget(60), "metrics: [{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 450Mi}}}]")
+		return append(d.maybe(2, cronOn(name, d.of("Deployment", "HorizontalPodAutoscaler", "HorizontalPodAutoscaler"), jobs)),
+			hpaOn(name, d.between(1, 2), most, append(d.behavior(), metric)...)), nil
+	}
+	triggers := d.of(queue, queue, queue+", "+cron, cpu+", "+queue, cron, cron+", "+cpu)
+	if strings.Contains(triggers, queue) {
+		outside = []string{orders}
+	}
+	return []string{kedaOn(name, fmt.Sprintf("%s, maxReplicaCount: %d, pollingInterval: %d, cooldownPeriod: %d, %striggers: [%s]",
+		d.of("minReplicaCount: 0", "minReplicaCount: 0", "minReplicaCount: 2", "minReplicaCount: 2, idleReplicaCount: 0"), most,
+		d.between(10, 70), d.between(20, 300), d.of("", "fallback: {failureThreshold: 4, replicas: 3}, "), triggers))}, outside
+}
+
+// plainDemand has totals that every possible count of pods shares in whole millicores and bytes. The real engine
+// rounds a share once for each group of like pods, so any other total could differ by a millicore between the two.
+func (d dice) plainDemand(most, seconds int) string {
+	grain := map[int]int{3: 12, 4: 60, 5: 420, 6: 840, 7: 2520, 8: 2520}[most]
+	total := d.steps(seconds, 0, max(most*900/grain, 2), grain, "m")
+	perPod := d.of("0", "40m", plainWave(seconds, 2, d.between(50, 200)))
+	if grain <= 60 && d.IntN(2) == 0 {
+		total = plainWave(seconds, grain, most*900/grain)
+	}
+	return fmt.Sprintf("cpu: {total: %s, perPod: %s%s}, memory: {total: %s, perPod: %s%s}",
+		total, perPod, d.of("", "", ", startup: {value: 900m, duration: 50s}"),
+		d.steps(seconds, 0, 120, 2520, "Ki"), d.of("100Mi", "300Mi", d.steps(seconds, 20, 66, 10, "Mi")), d.of("", "", "", ", spikes: {value: 750Mi, every: 1234s}"))
+}
+
+// plainWave rises by some millicores at each of a number of syncs, falls as it rose, and starts again.
+func plainWave(seconds, millicores, syncs int) string {
+	var points []string
+	for i := 0; (i-1)*syncs*plainSync < seconds; i++ {
+		points = append(points, fmt.Sprintf("{at: %ds, value: %dm}", i*syncs*plainSync, i%2*syncs*millicores))
+	}
+	return "{linear: [" + strings.Join(points, ", ") + "]}"
+}
