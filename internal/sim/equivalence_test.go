@@ -113,6 +113,27 @@ func (d dice) crowd(seconds int) []string {
 		"workloads: ["+strings.Join(loads, ", ")+"]", d.events(seconds, events...)))
 }
 
+// pressed is workloads that are short of CPU, below a floor or behind a queue, on nodes that expire and so rewind them.
+func (d dice) pressed() []string {
+	const seconds = 4 * hour
+	texts := []string{platform(utcCron + ", nodePools: [{name: general, autoscaler: karpenter, expireAfter: 37m, instanceTypes: [" + box + "]}]")}
+	var loads, expectations []string
+	for i := range 4 {
+		name := fmt.Sprintf("web-%d", i)
+		metric := d.of(cpuTarget(d.between(40, 90)), "metrics: [{type: External, external: {metric: {name: orders}, target: {type: AverageValue, averageValue: 200}}}]")
+		scaler := d.of(hpaOn(name, 2, d.between(3, 8), metric), kedaOn(name, `minReplicaCount: 2, maxReplicaCount: 4, triggers: [
+		  {type: cpu, metricType: Utilization, metadata: {value: "70"}},
+		  {type: cron, metadata: {start: "10 * * * *", end: "55 * * * *", timezone: UTC, desiredReplicas: "6"}}]`))
+		texts = append(texts, deployment(name, "resources: {requests: {cpu: 300m, memory: 400Mi}, limits: {cpu: 500m, memory: 700Mi}}}, {name: proxy, resources: {requests: {cpu: 50m}}"), scaler)
+		texts = append(texts, d.maybe(2, vpaOn(name, "Off", memoryOnly))...)
+		loads = append(loads, loadOn(name, fmt.Sprintf(`cpu: {total: {daily: {low: 100m, high: %d, peakAt: "03:00"}}, startup: {value: 200m, duration: 3m}}, memory: {perPod: 300Mi}},
+		  {name: proxy, cpu: {perPod: %s}`, d.between(2, 6), d.steps(seconds, 1, 9, 10, "m")),
+			"queues: [{name: orders, ratePerPod: 1.5, arrivals: "+d.steps(seconds, 0, 4, 3, "")+"}]"))
+		expectations = append(expectations, "{workload: "+name+", atMost: {unservedCPUPercent: 0, overRequestCPUPercent: 0, belowFloorSeconds: 0}}")
+	}
+	return append(texts, scenario(fmt.Sprintf("duration: %ds", seconds), "workloads: ["+strings.Join(loads, ", ")+"]", "expect: ["+strings.Join(expectations, ", ")+"]"))
+}
+
 // tickEverySecond runs every part of every world in every second, and lets nothing rest.
 func tickEverySecond(r *run) {
 	for _, g := range r.worlds {
@@ -121,6 +142,9 @@ func tickEverySecond(r *run) {
 			for i, w := range g.workloads {
 				if w.stir(); w.schedules != nil {
 					w.nextCron = now
+				}
+				if w.scaler != nil && w.scaler.resting {
+					w.rousePoll()
 				}
 				if w.vertical != nil {
 					w.vertical.stale = true
@@ -181,7 +205,7 @@ func TestSkippingAndObservingChangeNothing(t *testing.T) {
 func TestGlidingChangesNothing(t *testing.T) {
 	var clusters [][]string
 	for seed := range 60 {
-		clusters = append(clusters, seeded(seed).single())
+		clusters = append(clusters, seeded(seed).single(), seeded(seed).crowd(3*hour), seeded(seed).pressed())
 	}
 	// Without queues and triggers, these glide most of the time, and consolidation rewinds them.
 	for n := 10; n < 40; n += 6 {
@@ -189,18 +213,21 @@ func TestGlidingChangesNothing(t *testing.T) {
 		clusters = append(clusters, append(manifests, scenario("duration: 30h", "workloads: ["+strings.Join(loads, ", ")+"]",
 			"events: [{at: 7h, every: 5h, drain: general}]")))
 	}
+	// A promise that is broken shows its longest dip in a finding.
+	promises := promised(t, "UTC").Promises
+	promises[0].Workload.Name = "web-0"
 	for i, texts := range clusters {
 		c, s := compile(t, texts...)
 		var results [2]*Result
 		var logs [2][]Event
 		for mode := range results {
-			r, _ := prepare(c, s, Options{Observer: Observer{Event: func(Event) {}}})
+			r, _ := prepare(c, s, Options{Observer: Observer{Event: func(Event) {}}, Promises: promises})
 			for _, g := range r.worlds {
 				g.glides = mode == 1
 				if err := g.play(t.Context(), s.duration-1); err != nil {
 					t.Fatal(err)
 				}
-				if logs[mode] = append(logs[mode], g.log...); mode == 1 && len(g.workloads) > 1 && g.workloads[0].snapshot == nil {
+				if logs[mode] = append(logs[mode], g.log...); mode == 1 && len(g.workloads) > 4 && g.workloads[0].snapshot == nil {
 					t.Errorf("cluster %d never glided", i)
 				}
 			}

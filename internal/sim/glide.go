@@ -1,15 +1,24 @@
 package sim
 
+import (
+	"slices"
+
+	"github.com/towtank/towtank/internal/source"
+)
+
 // In a large world, a tick costs what it takes to fetch the workload from memory. So a workload
 // glides: it runs ahead of the world's clock for as long as its ticks concern nobody else, and
 // stops short of the first that does. If a drain reaches it in the meantime, it is rewound.
+// Time is cut into legs, at the start of which all workloads take off together, on every core.
 const (
 	// crowd is the number of workloads from which gliding pays for its snapshots.
 	crowd = 64
 	// shortestGlide is the least time, in seconds, that is worth a snapshot.
 	shortestGlide = 2 * minute
-	// longestGlide bounds the ticks that a rewind throws away or runs again.
-	longestGlide = 30 * minute
+	// leg bounds the ticks that a rewind throws away or runs again.
+	leg = 20 * minute
+	// squadron is how many workloads a core takes at a time.
+	squadron = 16
 )
 
 // flight is a workload's state of gliding.
@@ -22,9 +31,24 @@ type flight struct {
 	snapshot *snapshot
 }
 
-// glide follows a tick, and returns when the workload next needs one on the world's clock.
-func (w *workload) glide(next, horizon int64) int64 {
-	horizon = min(horizon, w.now+longestGlide, w.nextDrain, w.nextCron, w.nextAge, w.nextSpike, w.nextRetry)
+// takeOff starts a leg, which ends before the next appointment and before someone looks.
+func (g *world) takeOff() {
+	if g.legEnd = min(g.next+leg, g.nextEvent, g.until+1); g.legEnd-shortestGlide < g.next {
+		return
+	}
+	source.Map(slices.Collect(slices.Chunk(g.workloads, squadron)), func(workloads []*workload) struct{} {
+		// A glide moves the clock, so each core needs its own.
+		own := *g
+		for _, w := range workloads {
+			g.wakes[w.index] = w.glide(g.wakes[w.index], &own)
+		}
+		return struct{}{}
+	})
+}
+
+// glide runs ahead on the given clock from the tick next, and returns when the workload needs one on the world's.
+func (w *workload) glide(next int64, clock *world) int64 {
+	horizon := min(w.legEnd, w.nextDrain, w.nextCron, w.nextReady, w.nextSpike, w.nextRetry)
 	if horizon-shortestGlide < next || !w.keepsToItself() {
 		return next
 	}
@@ -32,15 +56,19 @@ func (w *workload) glide(next, horizon int64) int64 {
 		w.snapshot = new(snapshot)
 	}
 	w.snapshot.take(w)
-	return w.runAhead(horizon)
+	g := w.world
+	w.world = clock
+	next = w.runAhead(horizon)
+	w.world = g
+	return next
 }
 
 // keepsToItself reports whether the coming ticks can change only what a snapshot holds.
 func (w *workload) keepsToItself() bool {
 	h, v := w.horizontal, w.vertical
-	return !w.regroup && !w.enlisted && w.pending == 0 && w.replicas >= w.floor && w.overRequest == 0 && w.unserved == 0 &&
-		(w.scaler == nil || w.scaler.passive() && w.scaler.resting) && len(w.signals) == 0 && w.recording == nil &&
-		(h == nil || h.current == w.replicas) && (v == nil || !v.held && !v.remembers && len(v.kills) == 0)
+	return !w.regroup && !w.enlisted && !w.rolling && w.pending == 0 && w.recording == nil &&
+		(w.scaler == nil || w.scaler.passive() && w.scaler.resting) &&
+		(h == nil || h.current == w.replicas || !w.hasCronHPA()) && (v == nil || !v.held && !v.remembers && len(v.kills) == 0)
 }
 
 // runAhead runs the ticks before horizon, and returns the one that it stopped in, or else the next.
@@ -59,8 +87,12 @@ func (w *workload) runAhead(horizon int64) int64 {
 
 // tickAlone is tick, and reports false where that has more to do than a workload can on its own.
 func (w *workload) tickAlone(now int64) bool {
-	if now >= w.nextLoad && w.readLoad(now) {
-		if w.nudge(); w.share(now) || w.overRequest > 0 || w.unserved > 0 {
+	aged := now >= w.nextAge
+	if aged {
+		w.age(now)
+	}
+	if now >= w.nextLoad && w.readLoad(now) || aged {
+		if w.nudge(); w.share(now) {
 			// This has the tick measure again.
 			w.nextAge = now
 			return false

@@ -99,7 +99,7 @@ func (w *workload) decide(now int64) {
 	h.last, h.synced = h.Sync(now, &h.seen), now
 	d := &h.last
 	if h.current != d.From {
-		if h.current = d.From; w.schedules != nil {
+		if h.current = d.From; w.hasCronHPA() {
 			w.rearm()
 		}
 	}

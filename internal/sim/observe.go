@@ -8,12 +8,16 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 )
 
-// playObserved advances all worlds together, one sync period at a time.
+// playObserved advances all worlds together: one sync period at a time if someone takes samples.
 func (r *run) playObserved(ctx context.Context, o Observer) error {
 	var log []Event
 	var sample Sample
 	var poolSample PoolSample
-	for t := int64(0); ; t += r.syncPeriod {
+	step := r.syncPeriod
+	if o.Workload == nil && o.Pool == nil {
+		step = stride
+	}
+	for t := int64(0); ; t += step {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

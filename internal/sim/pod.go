@@ -122,7 +122,7 @@ func (w *workload) podOf(p *fleet.Pod) *pod {
 func (w *workload) age(now int64) {
 	w.stir()
 	old, wasReady := w.cohorts, w.ready
-	w.cohorts, w.ready, w.nextAge, w.settled = w.cohorts[:0], 0, never, true
+	w.cohorts, w.ready, w.nextAge, w.nextReady, w.settled = w.cohorts[:0], 0, never, never, true
 	if w.regroup {
 		for _, p := range w.pods {
 			w.join(now, &p.state, 1)
@@ -148,6 +148,8 @@ func (w *workload) age(now int64) {
 func (w *workload) join(now int64, s *state, count int) {
 	if s.ready <= now {
 		w.ready += count
+	} else {
+		w.nextReady = min(w.nextReady, s.ready)
 	}
 	l := s.life
 	if !l.isPending() {

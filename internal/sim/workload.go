@@ -19,6 +19,8 @@ type workload struct {
 	replicas, ready, pending int
 	// regroup is set when the cohorts no longer match the pods, and enlisted while it waits for admission.
 	regroup, enlisted bool
+	// nextReady is when a pod next becomes ready, as far as the cohorts tell.
+	nextReady int64
 	flight
 
 	cohorts    []cohort
@@ -115,9 +117,6 @@ func (w *workload) stir() {
 		w.rewind()
 	}
 	w.nudge()
-	if s := w.scaler; s != nil && s.resting {
-		w.rousePoll()
-	}
 	if h := w.horizontal; h != nil && h.steady {
 		h.catchUp(nextMultiple(w.upcoming(), w.syncPeriod) - w.syncPeriod)
 	}
@@ -173,6 +172,9 @@ func (w *workload) scale(to int) {
 	w.countScale(to)
 	from := w.replicas
 	w.replicas = to
+	if s := w.scaler; s != nil && s.resting && s.Corrects(int32(to)) {
+		w.rousePoll()
+	}
 	if to < from {
 		w.trim()
 	}

@@ -27,9 +27,9 @@ type world struct {
 
 	// next is the next tick in which anything happens, and nextEvent the next with an appointment.
 	now, next, nextEvent int64
-	// until is the last tick before someone looks, which no workload that glides may pass.
-	until  int64
-	glides bool
+	// until is the last tick before someone looks, and legEnd the first that no workload may glide into.
+	until, legEnd int64
+	glides        bool
 	// late is set once every workload has had its turn in the present tick.
 	late bool
 	// admitting holds the workloads whose controllers have pods to look after in this tick.
@@ -56,6 +56,9 @@ type setting struct {
 // advance runs the ticks up to and including until.
 func (g *world) advance(until int64) {
 	for g.until = until; g.next <= until && g.problem == nil; {
+		if g.glides && g.legEnd <= g.next && g.next < g.nextEvent {
+			g.takeOff()
+		}
 		g.tick(g.next)
 	}
 }
@@ -71,7 +74,7 @@ func (g *world) tick(now int64) {
 		if at <= now {
 			w := g.workloads[i]
 			if at = w.tick(now); g.glides {
-				at = w.glide(at, min(g.nextEvent, g.until+1))
+				at = w.glide(at, g)
 			}
 			g.wakes[i] = at
 		}

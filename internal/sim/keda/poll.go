@@ -44,6 +44,9 @@ func (s *Scaler) Poll(now int64, replicas int32, outside []Reading) Action {
 	return Action{Replicas: replicas, Trigger: first}
 }
 
+// Corrects reports whether a poll may change this count although the object has no idle count and no minimum of zero.
+func (s *Scaler) Corrects(replicas int32) bool { return s.pause.Paused || replicas < max(s.min, 1) }
+
 func (s *Scaler) rest(now int64, replicas int32) Action {
 	switch idle := s.config.IdleReplicaCount; {
 	case idle != nil && replicas > *idle || s.min == 0 && replicas > 0:
