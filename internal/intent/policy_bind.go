@@ -12,12 +12,12 @@ import (
 	cueerrors "cuelang.org/go/cue/errors"
 	cuejson "cuelang.org/go/encoding/json"
 
-	"github.com/towtank/towtank/internal/child"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/isolate"
 	"github.com/towtank/towtank/internal/schema"
 )
 
-var binding = child.Task[policyJob, policyResult]{Name: "policy", Do: bindAll}
+var binding = isolate.Task[policyJob, policyResult]{Name: "policy", Do: bindAll}
 
 func init() { binding.Serve() }
 

@@ -9,11 +9,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/towtank/towtank/internal/child"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/isolate"
 )
 
-var evaluation = child.Task[cuePackage, evaluated]{Name: "package", Do: evaluate}
+var evaluation = isolate.Task[cuePackage, evaluated]{Name: "package", Do: evaluate}
 
 func init() { evaluation.Serve() }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/intent"
+	"github.com/towtank/towtank/internal/isolate"
 	"github.com/towtank/towtank/internal/pipeline"
 	"github.com/towtank/towtank/internal/source"
 )
@@ -85,6 +86,9 @@ type tuner struct {
 
 // Run tunes every Workload of which a Scenario expects something. Unusable input is a finding.Problems error.
 func Run(ctx context.Context, docs []*source.Document, opts Options) (*Result, error) {
+	// Every trial is held to the policy.
+	ctx, end := isolate.Reusing(ctx)
+	defer end()
 	t := &tuner{Options: opts, docs: docs}
 	if err := t.start(ctx); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package child
+package isolate
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,8 @@ var mischief = Task[string, string]{Name: "mischief", Do: func(job string) strin
 		return strings.Repeat("x", 2*maxResult)
 	case "talk":
 		return strings.Repeat("x", maxResult*2/3)
+	case "pid":
+		return strconv.Itoa(os.Getpid())
 	case "nap":
 		time.Sleep(100 * time.Millisecond)
 	}
@@ -97,5 +100,29 @@ func TestCancellingStopsAJob(t *testing.T) {
 	defer cancel()
 	if _, err := mischief.run(ctx, []string{"spin"}, time.Hour); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAChildIsReusedOnRequestAndNeverAfterAFailure(t *testing.T) {
+	pid := func(ctx context.Context) string {
+		results, err := mischief.Run(ctx, []string{"pid"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return results[0]
+	}
+	if first := pid(t.Context()); pid(t.Context()) == first {
+		t.Error("a child was reused unasked")
+	}
+	ctx, end := Reusing(t.Context())
+	first := pid(ctx)
+	if pid(ctx) != first {
+		t.Error("the child was not reused")
+	}
+	if _, err := mischief.Run(ctx, []string{"panic"}); err == nil || pid(ctx) == first {
+		t.Errorf("got %v, want a failure and then a new child", err)
+	}
+	if end(); poolOf(ctx).idle[0].cmd.ProcessState == nil {
+		t.Error("the idle child is still there")
 	}
 }

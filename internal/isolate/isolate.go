@@ -1,0 +1,54 @@
+// Package isolate evaluates a user's CUE in a child, a second copy of the running program. CUE cannot be interrupted,
+// and a failed allocation ends a Go process, so nothing less contains a runaway. Start at Task.
+package isolate
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// The limits on one job.
+const (
+	maxTime = 10 * time.Second
+	// maxMemory fits what the Go runtime leaves of a 2 GiB address space.
+	maxMemory = 512 << 20
+	maxResult = 32 << 20
+)
+
+// Task is a function that runs only in a child. Jobs and results travel by encoding/gob.
+// Its package calls Serve in init, so that any program which links it can be its own child.
+type Task[Job, Result any] struct {
+	Name string
+	Do   func(Job) Result
+}
+
+// Run does the jobs in order, in one child, which is gone when Run returns unless ctx is from Reusing. Without jobs it starts none.
+// An error is a clause that says why jobs[len(results)] failed.
+func (t Task[Job, Result]) Run(ctx context.Context, jobs []Job) (results []Result, err error) {
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	return t.run(ctx, jobs, maxTime)
+}
+
+func (t Task[Job, Result]) run(ctx context.Context, jobs []Job, patience time.Duration) (results []Result, err error) {
+	idle := poolOf(ctx)
+	p := idle.take(t.Name)
+	if p == nil {
+		if p, err = start(t.Name); err != nil {
+			return nil, fmt.Errorf("no process could be started for it: %w", err)
+		}
+	}
+	for _, job := range jobs {
+		var result Result
+		limited, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it passed the limit of %s", patience))
+		err := p.exchange(limited, job, &result)
+		if cancel(); err != nil {
+			return results, err
+		}
+		results = append(results, result)
+	}
+	idle.put(p)
+	return results, nil
+}
