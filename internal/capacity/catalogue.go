@@ -81,8 +81,8 @@ func interfacePods(interfaces, addressesEach int) int { return interfaces*(addre
 
 func gcpTypes() []Instance {
 	all := []Instance{
-		instance(GCP, "e2-small", "amd64", 2, 2*GiB, defaultMaxPods),
-		instance(GCP, "e2-medium", "amd64", 2, 4*GiB, defaultMaxPods),
+		instance(GCP, "e2-small", "amd64", 2, 2*GiB, DefaultMaxPods),
+		instance(GCP, "e2-medium", "amd64", 2, 4*GiB, DefaultMaxPods),
 	}
 	n2 := []int64{2, 4, 8, 16, 32, 48, 64, 80, 96}
 	for _, f := range []struct {
@@ -94,7 +94,7 @@ func gcpTypes() []Instance {
 		{"n2-standard", 4, n2}, {"n2-highmem", 8, n2}, {"n2-highcpu", 1, n2},
 	} {
 		for _, cores := range f.cores {
-			all = append(all, instance(GCP, fmt.Sprintf("%s-%d", f.name, cores), "amd64", cores, cores*f.gibPerCore*GiB, defaultMaxPods))
+			all = append(all, instance(GCP, fmt.Sprintf("%s-%d", f.name, cores), "amd64", cores, cores*f.gibPerCore*GiB, DefaultMaxPods))
 		}
 	}
 	return all
@@ -109,7 +109,7 @@ func azureTypes() []Instance {
 		for _, features := range []string{"", "s", "ds", "as", "ads"} {
 			for _, cores := range []int64{2, 4, 8, 16, 32, 48, 64} {
 				name := fmt.Sprintf("Standard_%s%d%s_v5", f.letter, cores, features)
-				all = append(all, instance(Azure, name, "amd64", cores, cores*f.gibPerCore*GiB, defaultMaxPods))
+				all = append(all, instance(Azure, name, "amd64", cores, cores*f.gibPerCore*GiB, DefaultMaxPods))
 			}
 		}
 	}

@@ -5,10 +5,11 @@ import (
 	"math"
 )
 
-const (
-	defaultMaxPods    = 110       // kubelet --max-pods
-	evictionThreshold = 100 * MiB // kubelet --eviction-hard, memory.available
-)
+// DefaultMaxPods mirrors the kubelet's --max-pods.
+const DefaultMaxPods = 110
+
+// evictionThreshold mirrors memory.available in the kubelet's --eviction-hard.
+const evictionThreshold = 100 * MiB
 
 // Node is what a running instance offers.
 type Node struct {
@@ -21,7 +22,7 @@ type Node struct {
 
 // Node estimates a node of this type on Kubernetes 1.minor, with the reservations of i.Cloud.
 func (i Instance) Node(minor int) Node {
-	n := Node{Capacity: i.Capacity, MaxPods: cmp.Or(i.MaxPods, defaultMaxPods)}
+	n := Node{Capacity: i.Capacity, MaxPods: cmp.Or(i.MaxPods, DefaultMaxPods)}
 	withheld := Resources{Memory: evictionThreshold}
 	switch i.Cloud {
 	case AWS:

@@ -17,8 +17,14 @@ const (
 	ManagedByValue = "towtank"
 )
 
-// AdoptAnnotation lets a ScaledObject take over an existing HPA.
-const AdoptAnnotation = "scaledobject.keda.sh/transfer-hpa-ownership"
+// The annotations by which a ScaledObject takes over an existing HPA, and is held at a count.
+const (
+	AdoptAnnotation          = "scaledobject.keda.sh/transfer-hpa-ownership"
+	PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
+)
+
+// SafeToEvictAnnotation tells the Cluster Autoscaler whether it may move a pod.
+const SafeToEvictAnnotation = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
 // The fields that autoscalers write at run time, as the JSON Pointers that Reverts takes.
 const (

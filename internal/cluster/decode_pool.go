@@ -117,8 +117,7 @@ func (r *reader) readNode() item {
 		return new(r.meta)
 	}
 	n := &Node{Object: r.meta, Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable}
-	const defaultMaxPods = 110 // The kubelet's --max-pods.
-	n.Node = capacity.Node{Capacity: capacity.FromList(total), Allocatable: capacity.FromList(allocatable), MaxPods: cmp.Or(int(allocatable.Pods().Value()), defaultMaxPods)}
+	n.Node = capacity.Node{Capacity: capacity.FromList(total), Allocatable: capacity.FromList(allocatable), MaxPods: cmp.Or(int(allocatable.Pods().Value()), capacity.DefaultMaxPods)}
 	n.labels.set(corev1.LabelOSStable, "linux")
 	n.labels.set(corev1.LabelHostname, n.ID.Name)
 	// A stable label is set last, to win over its alias.

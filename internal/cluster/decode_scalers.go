@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,8 +24,8 @@ func (r *reader) readScaledObject() item {
 		path := []string{"spec", "triggers", strconv.Itoa(i)}
 		r.needText(join(path, "type")...)
 		r.needText(join(path, "metricType")...)
-		for key, value := range t.Metadata {
-			if Placeholder(value) && decidingKey.MatchString(key) {
+		for _, key := range slices.Sorted(maps.Keys(t.Metadata)) {
+			if value := t.Metadata[key]; Placeholder(value) && decidingKey.MatchString(key) {
 				r.needText(join(path, "metadata", key)...)
 			} else if source.HugeExponent(value) && decidingKey.MatchString(key) {
 				r.malformed("a number of ordinary size", value, join(path, "metadata", key)...)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -191,12 +192,12 @@ func (r *reader) readPod(w *Workload, path []string) {
 			r.gap("required %s is not modelled, so its pods may need more nodes than are counted", kind)
 		}
 	}
-	safe := strings.Split(w.PodAnnotations["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"], ",")
+	safe := strings.Split(w.PodAnnotations[SafeToEvictAnnotation+"-local-volumes"], ",")
 	for _, v := range t.Spec.Volumes {
 		local := v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium != string(corev1.StorageMediumMemory)
 		w.LocalStorage = w.LocalStorage || local && !slices.Contains(safe, v.Name)
 	}
-	w.LocalStorage = w.LocalStorage && w.PodAnnotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] != "true"
+	w.LocalStorage = w.LocalStorage && w.PodAnnotations[SafeToEvictAnnotation] != "true"
 }
 
 func (r *reader) readContainers(w *Workload, written []podContainer, path []string) []corev1.Container {
@@ -218,8 +219,8 @@ func (r *reader) readContainers(w *Workload, written []podContainer, path []stri
 }
 
 func (r *reader) checkAmounts(amounts corev1.ResourceList, container []string, side string) {
-	for name, amount := range amounts {
-		if amount.Sign() < 0 {
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		if amount := amounts[name]; amount.Sign() < 0 {
 			r.malformed("at least 0", amount.String(), join(container, "resources", side, string(name))...)
 		}
 		if strings.Contains(string(name), "/") {

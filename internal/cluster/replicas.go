@@ -28,6 +28,20 @@ func (w *Workload) Scalable() bool {
 // Scaled reports whether an HPA, a ScaledObject or a CronHPA sets its count.
 func (w *Workload) Scaled() bool { return len(w.HPAs)+len(w.ScaledObjects)+len(w.CronHPAs) > 0 }
 
+// Scalers lists the objects that set its count: HPAs, then ScaledObjects, then CronHPAs.
+func (w *Workload) Scalers() (scalers []*Object) {
+	for _, h := range w.HPAs {
+		scalers = append(scalers, &h.Object)
+	}
+	for _, s := range w.ScaledObjects {
+		scalers = append(scalers, &s.Object)
+	}
+	for _, c := range w.CronHPAs {
+		scalers = append(scalers, &c.Object)
+	}
+	return scalers
+}
+
 // DeclaredReplicas returns the count with no scaler: spec.replicas, a Job's parallelism, or 1.
 func (w *Workload) DeclaredReplicas() int32 {
 	return *cmp.Or(w.Replicas, w.parallelism, new(int32(1)))
@@ -85,7 +99,7 @@ func (s *ScaledObject) ReplicaRange() Range {
 	if idle := s.Spec.IdleReplicaCount; idle != nil {
 		r.Min = min(r.Min, *idle)
 	}
-	if paused, err := strconv.ParseInt(s.Annotations["autoscaling.keda.sh/paused-replicas"], 10, 32); err == nil {
+	if paused, err := strconv.ParseInt(s.Annotations[PausedReplicasAnnotation], 10, 32); err == nil {
 		r = r.union(Range{int32(paused), int32(paused)})
 	}
 	return r

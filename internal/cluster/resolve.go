@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/spec"
@@ -197,12 +198,7 @@ func (c *Cluster) setAside(e *entry) {
 
 // hasTemplate reports whether a pod's owner, or the Deployment or CronJob after which that is named, is among the inputs.
 func (c *Cluster) hasTemplate(owner finding.Object) bool {
-	stem := owner.Name
-	for i, r := range owner.Name {
-		if r == '-' {
-			stem = owner.Name[:i]
-		}
-	}
+	stem := owner.Name[:max(0, strings.LastIndex(owner.Name, "-"))]
 	return c.byID[owner] != nil || slices.ContainsFunc([]string{"Deployment", "Rollout", "CronJob"}, func(kind string) bool {
 		return c.byID[finding.Object{Kind: kind, Namespace: owner.Namespace, Name: stem}] != nil
 	})

@@ -16,7 +16,7 @@ import (
 // Labels that the node autoscalers and the clouds put on nodes.
 const (
 	CapacityTypeLabel  = "karpenter.sh/capacity-type"
-	karpenterPoolLabel = "karpenter.sh/nodepool"
+	KarpenterPoolLabel = "karpenter.sh/nodepool"
 	eksPoolLabel       = "eks.amazonaws.com/nodegroup"
 	gkePoolLabel       = "cloud.google.com/gke-nodepool"
 	aksPoolLabel       = "kubernetes.azure.com/agentpool"
@@ -57,7 +57,7 @@ func (c *Cluster) resolvePools(plan *Plan) {
 	}
 	for _, n := range c.Nodes {
 		n.addDaemonSets(daemonSets)
-		n.Pool = c.Pool(cmp.Or(n.Labels[karpenterPoolLabel], n.Labels[eksPoolLabel], n.Labels[gkePoolLabel], n.Labels[aksPoolLabel], n.Labels["agentpool"]))
+		n.Pool = c.Pool(cmp.Or(n.Labels[KarpenterPoolLabel], n.Labels[eksPoolLabel], n.Labels[gkePoolLabel], n.Labels[aksPoolLabel], n.Labels["agentpool"]))
 	}
 	c.assignPools(plan)
 }
@@ -106,7 +106,7 @@ func (p *Pool) takeStated() {
 func (p *Pool) addOwnLabels() {
 	p.labels.future = true
 	if p.Autoscaler == spec.Karpenter {
-		p.labels.set(karpenterPoolLabel, p.ID.Name)
+		p.labels.set(KarpenterPoolLabel, p.ID.Name)
 		p.labels.require(oneOf(CapacityTypeLabel, "on-demand", "spot", "reserved"))
 		return
 	}

@@ -107,7 +107,7 @@ func (c *Cluster) candidates(p *Pool) (list []capacity.Instance) {
 // takeInstanceLabels fixes the labels that the type decides, and reports whether the pool allows them.
 func (s *Shape) takeInstanceLabels() bool {
 	labels := s.Instance.Labels()
-	if windows := []Requirement{oneOf("", "linux")}; len(s.labels.choices[corev1.LabelOSStable]) > 0 && !s.labels.allows(corev1.LabelOSStable, windows, true) ||
+	if linux := []Requirement{oneOf("", "linux")}; len(s.labels.choices[corev1.LabelOSStable]) > 0 && !s.labels.allows(corev1.LabelOSStable, linux, true) ||
 		s.labels.fixed[corev1.LabelOSStable] == "windows" {
 		labels[corev1.LabelOSStable] = "windows"
 	}

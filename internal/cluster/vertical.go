@@ -1,10 +1,7 @@
 package cluster
 
 import (
-	"math/big"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/sim/vpa"
@@ -12,8 +9,8 @@ import (
 
 // The values of controlledValues.
 const (
-	RequestsAndLimits = "RequestsAndLimits"
-	RequestsOnly      = "RequestsOnly"
+	RequestsAndLimits = vpa.RequestsAndLimits
+	RequestsOnly      = vpa.RequestsOnly
 )
 
 // Decides returns the part of the spec that the simulated controller takes.
@@ -66,63 +63,38 @@ func (c *Cluster) Ceiling(w *Workload) Ceiling {
 	if v == nil {
 		return ceiling
 	}
+	config, indexes, sized := v.surroundings()
+	uncapped := vpa.Largest(config, c.VPASettings(), sized)
 	ceiling.Pod.Containers = slices.Clone(w.Pod.Containers)
-	for i := range ceiling.Pod.Containers {
+	for n, i := range indexes {
 		container := &ceiling.Pod.Containers[i]
-		policy, _ := v.Policy(w.Containers[i].Name)
 		for r := range capacity.NumResources {
-			if !v.Resizes(i, r) {
-				continue
-			}
-			request, limit := container.Requests[r].Value, container.Limits[r].Value
-			most := c.mostRequest(w, policy, r, request, limit)
-			ceiling.Unbounded[r] = ceiling.Unbounded[r] || !most.Set
-			if most.Value <= request {
-				continue
-			}
-			if container.Requests[r] = most; limit > 0 && policy.ControlledValues != RequestsOnly {
-				container.Limits[r] = capacity.Of(Proportion(most.Value, limit, request))
+			switch most := sized[n].Requests[r].Value; {
+			case most <= container.Requests[r].Value || !v.Resizes(i, r):
+			case most >= uncapped.Get(r):
+				ceiling.Unbounded[r] = true
+			default:
+				container.Requests[r], container.Limits[r] = sized[n].Requests[r], sized[n].Limits[r]
 			}
 		}
 	}
 	return ceiling
 }
 
-// mostRequest applies the caps in the VPA's order: the LimitRange, the policy's bounds, then a fixed limit.
-func (c *Cluster) mostRequest(w *Workload, policy ContainerPolicy, r capacity.Resource, request, limit int64) (most capacity.Amount) {
-	lower := func(bound int64) {
-		if bound > 0 && (!most.Set || bound < most.Value) {
-			most = capacity.Of(bound)
-		}
-	}
-	for _, lr := range w.Namespace.LimitRanges {
-		if limit > 0 {
-			lower(Proportion(lr.Container.Max[r].Value, request, limit))
-		}
-	}
-	if most.Set {
-		most.Value = max(most.Value, amount(policy.MinAllowed, r))
-	}
-	if allowed := amount(policy.MaxAllowed, r); allowed > 0 {
-		lower(allowed)
-	} else {
-		lower(c.Platform.Spec.VPA.ContainerMax.Stated()[r].Value)
-	}
-	if policy.ControlledValues == RequestsOnly {
-		lower(limit)
-	}
-	return most
+// LeastRequest returns the smallest request that a VPA can give a container that it resizes.
+func (c *Cluster) LeastRequest(v *VPA, container int, r capacity.Resource) int64 {
+	config, indexes, sized := v.surroundings()
+	vpa.Smallest(config, c.VPASettings(), sized)
+	return sized[slices.Index(indexes, container)].Requests[r].Value
 }
 
-func amount(list corev1.ResourceList, r capacity.Resource) int64 {
-	return capacity.FromList(list).Get(r)
-}
-
-// Proportion returns v × a ÷ b, or v where either is absent.
-func Proportion(v, a, b int64) int64 {
-	if a == 0 || b == 0 {
-		return v
+// surroundings returns the VPA as the simulated controller takes it, with its target's regular containers by index and as a copy.
+func (v *VPA) surroundings() (config vpa.Config, indexes []int, pod []capacity.Container) {
+	config = vpa.Config{Spec: v.Decides(), Annotations: v.Annotations, LimitRanges: v.Target.Namespace.Ranges()}
+	for i, container := range v.Target.Pod.Containers {
+		if container.Role == capacity.Regular {
+			config.Containers, indexes, pod = append(config.Containers, v.Target.Containers[i].Name), append(indexes, i), append(pod, container)
+		}
 	}
-	n := new(big.Int).Mul(big.NewInt(v), big.NewInt(a))
-	return n.Quo(n, big.NewInt(b)).Int64()
+	return config, indexes, pod
 }

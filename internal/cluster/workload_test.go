@@ -114,6 +114,8 @@ func TestTheCeilingFollowsPolicyLimitAndLimitRange(t *testing.T) {
 		{"{containerName: '*', maxAllowed: {cpu: 3}}", "", "3000 6000 false"},
 		{"{containerName: '*', maxAllowed: {cpu: 3}}, {containerName: app}", "", "250 500 true"},
 		{"{containerName: app, maxAllowed: {cpu: 3}}", "max: {cpu: 2}", "1000 2000 false"},
+		{"{containerName: app, maxAllowed: {cpu: 3}}", "}, {type: Pod, max: {cpu: 4}", "2000 4000 false"},
+		{"", "}, {type: Pod, max: {cpu: 4}", "2000 4000 false"},
 		{"{containerName: app, controlledValues: RequestsOnly}", "", "500 500 false"},
 		{"{containerName: app, controlledResources: [memory], maxAllowed: {cpu: 3}}", "", "250 500 false"},
 	} {

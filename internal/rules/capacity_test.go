@@ -28,6 +28,8 @@ func capacityFaults() []fault {
 		// A node holds three pods, so thirteen need five nodes of two cores.
 		{"nodepool-limit-below-hpa-max", isError, all(pinned, hpa, pool), "cpu: 100", "cpu: 7", "at most 9 pods"},
 		{"nodepool-limit-below-hpa-max", isWarning, all(pinned, hpa, pool), "cpu: 100", "cpu: 8", "cpu: 10 (5 nodes of m5.large)"},
+		// 240 pods and a surge of 60 take 100 nodes of 7577Mi, or 739.94Gi.
+		{"nodepool-limit-below-hpa-max", isError, all(pinned, edit(hpa, "maxReplicas: 10", "maxReplicas: 240"), edit(pool, "cpu: 100", "memory: 740Gi")), "740Gi", "16Gi", "memory: 740Gi (100 nodes"},
 		{"nodepool-limit-below-hpa-max", isError, all(nodeGroup, web, hpa), "nodes: 5", "nodes: 3", "at most 9 pods"},
 		{"nodepool-no-limits", isNote, all(web, hpa, pool), "limits: {cpu: 100}, ", "", "no limits"},
 		{"pool-blind-to-pods", isWarning, all(web, hpaOn("", queueMetric), pool), usual, "", "up to 10"},
@@ -35,6 +37,8 @@ func capacityFaults() []fault {
 		{"replicas-share-volume", isWarning, all(mounting, hpa, claim), "ReadWriteMany", "ReadWriteOnce", "other nodes"},
 		{"replicas-share-volume", isError, all(mounting, hpa, claim), "ReadWriteMany", "ReadWriteOncePod", "only one ever starts"},
 		{"one-pod-per-node", isWarning, all(nodeGroup, apart, hpa), "app: db", "app: web", "at most 5 nodes"},
+		{"one-pod-per-node", isWarning, all(edit(nodeGroup, "limits:", "zones: [a, b, c, d], limits:"), edit(edit(apart, "app: db", "app: web"), "kubernetes.io/hostname", "topology.kubernetes.io/zone"),
+			edit(hpa, "maxReplicas: 10", "maxReplicas: 4")), "c, d]", "c]", "its pools span 3"},
 		{"kafka-partitions-below-max", isWarning, all(web, scaledObject(fromOne, "{type: kafka, metadata: {bootstrapServers: kafka, consumerGroup: web, topic: orders}}"),
 			object("kafka.strimzi.io/v1beta2", "KafkaTopic", "orders", "partitions: 10")), "partitions: 10", "partitions: 3", "3 of the 10"},
 

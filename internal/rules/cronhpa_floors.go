@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -58,7 +59,7 @@ func (k *checker) checkRival(c *cluster.CronHPA) {
 	if c.HPA != nil || w == nil || len(w.HPAs)+len(w.ScaledObjects) == 0 {
 		return
 	}
-	rival := writersOf(w)[0]
+	rival := w.Scalers()[0]
 	if rival.Doc.Origin != nil && !c.Generated() {
 		// Coordination reports a hand-written autoscaler on a Workload's target.
 		k.faulty[c.ID] = true
@@ -100,8 +101,8 @@ func (k *checker) checkFloors(c *cluster.CronHPA, jobs []job) {
 	if len(jobs) == 0 {
 		return
 	}
-	lowest := slices.MinFunc(jobs, func(a, b job) int { return int(a.TargetSize - b.TargetSize) })
-	highest := slices.MaxFunc(jobs, func(a, b job) int { return int(a.TargetSize - b.TargetSize) })
+	bySize := func(a, b job) int { return cmp.Compare(a.TargetSize, b.TargetSize) }
+	lowest, highest := slices.MinFunc(jobs, bySize), slices.MaxFunc(jobs, bySize)
 	target := idOf(c.Target)
 	if c.HPA == nil {
 		if c.Target != nil && len(c.Target.CronHPAs) == 1 && lowest.TargetSize == highest.TargetSize {
@@ -114,7 +115,7 @@ func (k *checker) checkFloors(c *cluster.CronHPA, jobs []job) {
 		k.report(scheduleAboveMax, highest.field.key("targetSize"), fmt.Sprintf("Job %s asks for %d, so it raises the HPA's maxReplicas from %d for good, and leaves no room to scale while it is in force.", highest.Name, highest.TargetSize, most),
 			fmt.Sprintf("Raise maxReplicas above %d, or lower the targetSize.", highest.TargetSize), c.HPA.ID, target)
 	}
-	if len(c.HPA.CronHPAs) == 1 && lowest.TargetSize > base && c.HPA.Declares("spec", "minReplicas") || len(c.HPA.CronHPAs) == 1 && lowest.TargetSize == highest.TargetSize && lowest.TargetSize > base {
+	if len(c.HPA.CronHPAs) == 1 && lowest.TargetSize > base && (c.HPA.Declares("spec", "minReplicas") || lowest.TargetSize == highest.TargetSize) {
 		k.report(cronHPANeverReturns, lowest.field.key("targetSize"), fmt.Sprintf("The smallest targetSize is %d, so once a job has raised the HPA's minimum it never returns to %d.", lowest.TargetSize, base),
 			fmt.Sprintf("End the period with a job whose targetSize is %d.", base), c.HPA.ID, target)
 	}

@@ -71,7 +71,7 @@ func (k *checker) checkDelivery() {
 }
 
 func (k *checker) checkDeclaredReplicas(w *cluster.Workload) {
-	f, counts, writer := specOf(&w.Object, "replicas"), w.ReplicaRange(), writersOf(w)[0].ID
+	f, counts, writer := specOf(&w.Object, "replicas"), w.ReplicaRange(), w.Scalers()[0].ID
 	revert, reverts := k.Reverts(&w.Object, cluster.ReplicasPointer)
 	related := append(withScalers(w), deployerOf(revert))
 	switch {

@@ -178,7 +178,7 @@ func meantResource(name string) string {
 
 // autoscalerOf names one autoscaler of a workload that has any.
 func autoscalerOf(w *cluster.Workload) finding.Object {
-	if writers := writersOf(w); len(writers) > 0 {
+	if writers := w.Scalers(); len(writers) > 0 {
 		return writers[0].ID
 	}
 	return w.VPAs[0].ID

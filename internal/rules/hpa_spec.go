@@ -77,6 +77,11 @@ func (k *checker) checkDirection(f field, rules *autoscalingv2.HPAScalingRules) 
 	if rules.SelectPolicy != nil {
 		k.among(hpaInvalid, f.key("selectPolicy"), string(*rules.SelectPolicy), "Max", "Min", "Disabled")
 	}
+	// KEDA leaves an empty list out of the HPA that it writes.
+	var written []autoscalingv2.HPAScalingPolicy
+	if f.of.Doc.DecodeAt(&written, f.key("policies").path...); written != nil && len(written) == 0 && f.of.ID.Kind != "ScaledObject" {
+		k.invalid(hpaInvalid, f.key("policies"), "is empty", "Remove it to get the default policies, or list one.")
+	}
 	for i, p := range rules.Policies {
 		policy := f.key("policies").item(i)
 		k.among(hpaInvalid, policy.key("type"), string(p.Type), "Pods", "Percent")

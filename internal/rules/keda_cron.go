@@ -59,8 +59,8 @@ func (k *checker) checkWindows(s *cluster.ScaledObject) {
 func (k *checker) checkDesired(s *cluster.ScaledObject, f field, desired int32) {
 	bounds := s.Bounds()
 	// The fewest replicas from which the proposal is within the tolerance.
-	enough := desired
-	for tolerance := k.upTolerance(s.Spec.Advanced.HPA.Behavior); enough > max(bounds.Min, 1) && desired-enough < 1000 && float64(desired)/float64(enough-1) <= 1+tolerance; {
+	enough, tolerance := desired, k.upTolerance(s.Spec.Advanced.HPA.Behavior)
+	for enough > max(bounds.Min, 1) && desired-enough < 1000 && float64(desired)/float64(enough-1) <= 1+tolerance {
 		enough--
 	}
 	switch {
@@ -71,7 +71,7 @@ func (k *checker) checkDesired(s *cluster.ScaledObject, f field, desired int32) 
 			"Make the quiet period's count the minimum, and give the busy period a trigger with a higher one.", idOf(s.Target))
 	case enough < desired && len(s.Spec.Triggers) > 1:
 		k.report(kedaCronFloorNotHeld.As(finding.Note), f, fmt.Sprintf("A request for %d is within the HPA's tolerance at %d replicas, so a workload of that size stays there.", desired, enough),
-			fmt.Sprintf("If %d must hold exactly, ask for %d.", desired, int64(desired)*11/10+1), idOf(s.Target))
+			fmt.Sprintf("If %d must hold exactly, ask for %d.", desired, int64(float64(desired)*(1+tolerance))+1), idOf(s.Target))
 	}
 }
 

@@ -52,8 +52,6 @@ var zeroCannotWake = finding.Rule{
 	Fix:     "Wake on a signal from outside the pods, such as the ingress or a queue, and allow a step in Pods.",
 }
 
-const pausedReplicas = "autoscaling.keda.sh/paused-replicas"
-
 func (k *checker) checkTriggers() {
 	for _, s := range k.ScaledObjects {
 		if k.faulty[s.ID] {
@@ -77,7 +75,7 @@ func (k *checker) checkPause(s *cluster.ScaledObject) {
 	const prefix = "autoscaling.keda.sh/"
 	switch pause := keda.ReadPause(s.Annotations, k.Platform.Spec.KEDA.Version.Minor); {
 	case pause.Replicas != nil:
-		report(pausedReplicas, fmt.Sprintf("holds the count at %d", *pause.Replicas))
+		report(cluster.PausedReplicasAnnotation, fmt.Sprintf("holds the count at %d", *pause.Replicas))
 	case pause.Paused:
 		report(prefix+"paused", "freezes the count")
 	case pause.ScaleOut:

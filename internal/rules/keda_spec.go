@@ -119,9 +119,9 @@ func (k *checker) checkCounts(s *cluster.ScaledObject) {
 			k.invalid(kedaInvalid, f.key("fallback"), "is set with only cpu and memory triggers", "Remove it: it covers only triggers that KEDA itself reads.")
 		}
 	}
-	if paused := annotationOf(&s.Object, pausedReplicas); paused.exists() && !placeholder(paused) {
+	if paused := annotationOf(&s.Object, cluster.PausedReplicasAnnotation); paused.exists() && !placeholder(paused) {
 		if n, err := strconv.Atoi(paused.text()); err != nil || n < 0 {
-			k.refuse(kedaInvalid, paused, fmt.Sprintf("%s is %q, which is not a count, so KEDA cannot reconcile the object.", pausedReplicas, paused.text()), "Give a number of replicas, or remove the annotation.")
+			k.refuse(kedaInvalid, paused, fmt.Sprintf("%s is %q, which is not a count, so KEDA cannot reconcile the object.", cluster.PausedReplicasAnnotation, paused.text()), "Give a number of replicas, or remove the annotation.")
 		}
 	}
 }

@@ -54,6 +54,7 @@ var (
 
 	// The patterns over PromQL are applied after labelMatchers has been removed.
 	labelMatchers = regexp.MustCompile(`\{("[^"]*"|[^}"])*\}`)
+	podMetric     = regexp.MustCompile(`\b(container|process|jvm|go|http|grpc_server)_\w+`)
 	overPodCount  = regexp.MustCompile(`/[\s(]*((scalar|sum|max|clamp_min)\s*\(\s*)*(count\s*\(|kube_\w+_replicas\w*)`)
 	notATotal     = regexp.MustCompile(`^[\s(]*(avg|histogram_quantile)\s*(\(|by\b)`)
 	summedRate    = regexp.MustCompile(`^\s*sum\s*\(\s*i?rate\s*\(\s*\w*requests\w*[^()]*\)\s*\)\s*$`)
@@ -136,5 +137,3 @@ func fromOwnPods(t cluster.Trigger, workload string) bool {
 	own := slices.ContainsFunc([]string{`pod=~"`, `app="`, `job="`, `container="`}, func(label string) bool { return strings.Contains(query, label+workload) })
 	return t.Type == "prometheus" && own && podMetric.MatchString(names) && !strings.Contains(names, "vector(")
 }
-
-var podMetric = regexp.MustCompile(`\b(container|process|jvm|go|http|grpc_server)_\w+`)

@@ -147,7 +147,7 @@ func (k *checker) nearest(r reference, objects []*cluster.Object) (found *cluste
 }
 
 func letters(name string) string {
-	return strings.ToLower(strings.NewReplacer("-", "", "_", "", ".", "").Replace(name))
+	return strings.Map(func(r rune) rune { return choose(strings.ContainsRune("-_.", r), -1, unicode.ToLower(r)) }, name)
 }
 
 // siblings reports whether two names differ as those of a series do: shard-1 and shard-2, api-eu and api-us.

@@ -49,7 +49,7 @@ var poolExpiresEarly = finding.Rule{
 
 const (
 	doNotDisrupt = "karpenter.sh/do-not-disrupt"
-	safeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	safeToEvict  = cluster.SafeToEvictAnnotation
 )
 
 func (k *checker) checkNodeRemoval() {

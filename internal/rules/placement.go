@@ -106,7 +106,7 @@ func (k *checker) confined(w *cluster.Workload) bool {
 func (k *checker) checkUnmatched(w *cluster.Workload) {
 	tolerant := *w
 	tolerant.Placement.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-	name := w.Placement.NodeSelector["karpenter.sh/nodepool"]
+	name := w.Placement.NodeSelector[cluster.KarpenterPoolLabel]
 	named, f := k.Pool(name), podSpecOf(w).key("nodeSelector")
 	selective := len(w.Placement.NodeSelector) > 0 || w.Placement.Affinity != nil
 	if i := slices.IndexFunc(k.Pools, func(p *cluster.Pool) bool { return p.Admits(&tolerant) }); i >= 0 && k.confined(w) {

@@ -152,7 +152,9 @@ func neededLimit(p *cluster.Pool, w *cluster.Workload, pod capacity.Resources, p
 	var parts []string
 	for r := range capacity.NumResources {
 		if p.Limits[r].Set && p.Limits[r].Value < size.Get(r) {
-			parts = append(parts, r.String()+": "+r.Round(size.Get(r)))
+			// Rounded to the nearest, the amount could fall short of the last node.
+			unit := choose(r == capacity.CPU, 1, capacity.GiB)
+			parts = append(parts, r.String()+": "+r.Format((size.Get(r)+unit-1)/unit*unit))
 		}
 	}
 	room := fmt.Sprintf("%s of %s", finding.Counted(nodes, "node"), s.Instance.Name)

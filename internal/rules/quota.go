@@ -70,7 +70,7 @@ func (k *checker) reportRefusal(w *cluster.Workload, refusal capacity.Refusal) {
 
 // steady reports whether the workload's pods are there all the time, in a number that the inputs give.
 func (k *checker) steady(w *cluster.Workload) bool {
-	return k.sound(w) && !batch(w) && !w.DaemonSet() && !slices.ContainsFunc(writersOf(w), func(o *cluster.Object) bool { return k.faulty[o.ID] })
+	return k.sound(w) && !batch(w) && !w.DaemonSet() && !slices.ContainsFunc(w.Scalers(), func(o *cluster.Object) bool { return k.faulty[o.ID] })
 }
 
 func (k *checker) checkQuotas() {

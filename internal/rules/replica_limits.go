@@ -105,8 +105,8 @@ func (k *checker) checkExclusion(w *cluster.Workload) {
 				return
 			}
 		case corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone:
-			if most > usualZones {
-				report(key, "Its required anti-affinity", "in each zone", fmt.Sprintf("most clusters span %d", usualZones))
+			if zones := statedZones(w); most > cmp.Or(zones, usualZones) {
+				report(key, "Its required anti-affinity", "in each zone", choose(zones > 0, fmt.Sprintf("its pools span %d", zones), fmt.Sprintf("most clusters span %d", usualZones)))
 				return
 			}
 		}
@@ -118,6 +118,19 @@ func (k *checker) checkExclusion(w *cluster.Workload) {
 			}
 		}
 	}
+}
+
+// statedZones counts the zones of a workload's pools, or returns 0 unless the Platform gives those of each.
+func statedZones(w *cluster.Workload) int {
+	var zones []string
+	for _, p := range w.Pools {
+		if p.Stated == nil || len(p.Stated.Zones) == 0 {
+			return 0
+		}
+		zones = append(zones, p.Stated.Zones...)
+	}
+	slices.Sort(zones)
+	return len(slices.Compact(zones))
 }
 
 // mostNodes returns how many nodes can take a workload's pods, or 0 where that is not known.

@@ -82,11 +82,10 @@ func (k *checker) reportRivals(a, b *scaler) {
 			fmt.Sprintf("Move its %s into %s and delete it.", choose(b.keda == nil, "metrics", "triggers"), short(a.ID)), a.ID, idOf(b.target))
 		return
 	}
-	switch {
-	case adopts && s.Annotations[cluster.AdoptAnnotation] == "true":
+	if adopts && s.Annotations[cluster.AdoptAnnotation] == "true" {
 		k.report(twoHPAs.As(finding.Warning), specOf(h.Object), fmt.Sprintf("%s takes over this HPA and replaces its spec, so each apply of this manifest fights KEDA.", short(s.ID)),
 			"Remove the HPA from the repository.", s.ID, idOf(b.target))
-	default:
+	} else {
 		k.report(twoHPAs, f, fmt.Sprintf("%s also scales %s. KEDA refuses a ScaledObject beside an HPA, and if both get in, the controller stops both.", short(a.ID), target),
 			fmt.Sprintf("Turn the HPA's metrics into triggers and remove it. On a live cluster, also annotate the ScaledObject %s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %s.", cluster.AdoptAnnotation, h.ID.Name),
 			a.ID, idOf(b.target))

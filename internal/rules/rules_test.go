@@ -108,6 +108,7 @@ func TestWhatWorksStaysQuiet(t *testing.T) {
 		"an init container needs no request":       {placed("initContainers: [{name: migrate}]"), hpa},
 		"a zero request passes beside another":     {deployment("", app(usual), "{name: agent, resources: {requests: {cpu: 0}}}"), hpa},
 		"a VPA that is Off only watches":           {web, hpa, vpa(`"Off"`)},
+		"a VPA pins the CPU of an unseen target":   {hpa, vpa("Recreate", "{containerName: '*', minAllowed: {cpu: 1}, maxAllowed: {cpu: 1}}")},
 		"a second VPA that is Off":                 {webPair, memoryVPA, edit(vpa(`"Off"`), "name: web,", "name: watcher,")},
 		"AverageValue divides by no request":       {web, hpaOn("", "{type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 400m}}}"), vpa("Recreate", "{containerName: '*', minAllowed: {memory: 256Mi}, maxAllowed: {cpu: 1, memory: 1Gi}}")},
 		"a dump spells 1.2Gi in millibytes":        {deployment("", app("requests: {cpu: 500m, memory: 1288490188800m}")), hpa},

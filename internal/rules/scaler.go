@@ -64,24 +64,10 @@ func (s *scaler) behaviorField() field {
 // moves reports whether its metrics have any count to choose from.
 func (s *scaler) moves() bool { return max(s.bounds.Min, 1) < s.bounds.Max }
 
-// writersOf lists the objects that set a workload's count.
-func writersOf(w *cluster.Workload) (writers []*cluster.Object) {
-	for _, h := range w.HPAs {
-		writers = append(writers, &h.Object)
-	}
-	for _, s := range w.ScaledObjects {
-		writers = append(writers, &s.Object)
-	}
-	for _, c := range w.CronHPAs {
-		writers = append(writers, &c.Object)
-	}
-	return writers
-}
-
 // withScalers returns a workload's identity and those of all that scale or resize it.
 func withScalers(w *cluster.Workload) []finding.Object {
 	ids := []finding.Object{w.ID}
-	for _, o := range writersOf(w) {
+	for _, o := range w.Scalers() {
 		ids = append(ids, o.ID)
 	}
 	if v := w.VPA(); v != nil {
@@ -95,7 +81,7 @@ func autoscaled(w *cluster.Workload) bool { return w.Scaled() || len(w.VPAs) > 0
 
 // fromIntent reports whether a Workload's intent drives the count.
 func fromIntent(w *cluster.Workload) bool {
-	return slices.ContainsFunc(writersOf(w), (*cluster.Object).Generated)
+	return slices.ContainsFunc(w.Scalers(), (*cluster.Object).Generated)
 }
 
 // ceilingName spells the upper bound on a workload's count.

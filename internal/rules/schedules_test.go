@@ -30,6 +30,7 @@ func scheduleFaults() []fault {
 		{"keda-cron-unpaired", isWarning, windowed, "0 8 * * 1-5", "0 8,12 * * 1-5", "no end between"},
 		{"keda-cron-floor-not-held", isWarning, windowed, `"5"`, `"1"`, "does nothing"},
 		{"keda-cron-floor-not-held", isNote, all(web, edit(scaledObject(fromOne, office, cpuTrigger), "Count: 10", "Count: 30")), `"5"`, `"21"`, "tolerance at 20 replicas"},
+		{"keda-cron-floor-not-held", isNote, all(platform("hpa: {tolerance: 0.2}"), web, edit(scaledObject(fromOne, office, cpuTrigger), "Count: 10", "Count: 30")), `"5"`, `"21"`, "ask for 26"},
 		{"zero-by-accident", isWarning, all(web, scaledObject(fromOne, office, cpuTrigger)), fromOne, fromZero, "however busy"},
 		{"zero-by-accident", isWarning, all(web, scaledObject(fromZero, queueTrigger)), fromZero, "", "its default is 0"},
 		{"zero-by-accident", isWarning, all(web, scaledObject(fromZero, queueTrigger)), "queueURL", `activationQueueLength: "20", queueURL`, "only above 20"},

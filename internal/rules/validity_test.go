@@ -27,6 +27,7 @@ func validityFaults() []fault {
 
 		{"hpa-invalid", isError, all(web, hpa), "minReplicas: 2", "minReplicas: 12", "above maxReplicas 10"},
 		{"hpa-invalid", isError, all(web, hpa), "minReplicas: 2", "minReplicas: 0", "no Object or External metric"},
+		{"hpa-invalid", isError, all(web, hpaOn("behavior: {scaleUp: {policies: null}}", cpuMetric)), "null", "[]", "policies is empty"},
 		{"hpa-invalid", isError, all(web, hpa), "type: Resource", "type: Pods", "named pods"},
 		{"hpa-invalid", isError, all(web, hpa), "name: cpu", "name: CPU", "Write cpu"},
 		{"hpa-invalid", isError, all(web, behaving), "periodSeconds: 60", "periodSeconds: 3600", "from 1 to 1800"},

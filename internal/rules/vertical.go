@@ -79,10 +79,9 @@ func (k *checker) checkConflict(v *cluster.VPA) bool {
 	w := v.Target
 	for i, c := range w.Containers {
 		policy, index := v.Policy(c.Name)
-		least, most := capacity.FromList(policy.MinAllowed), capacity.FromList(policy.MaxAllowed)
 		for r := range capacity.NumResources {
 			m, divides := k.DividesBy(w, i, r)
-			if pinned := most.Get(r) > 0 && most.Get(r) == least.Get(r); !divides || !v.Resizes(i, r) || pinned {
+			if !divides || !v.Resizes(i, r) || pinned(policy, r) {
 				continue
 			}
 			// Whether a VPA sees an injected container depends on the order of the webhooks.
@@ -102,11 +101,17 @@ func (k *checker) checkUnseenConflict(v *cluster.VPA, s *scaler) {
 		// With policies by name, which containers are left to `*` is not known.
 		policies := v.Spec.ResourcePolicy.ContainerPolicies
 		policy, index := v.Policy(choose(m.Container == "" && len(policies) == 1, firstName(policies), m.Container))
-		if m.Utilization > 0 && policy.Controls(m.Resource) && (m.Container != "" || len(policies) < 2) {
+		if m.Utilization > 0 && policy.Controls(m.Resource) && !pinned(policy, m.Resource) && (m.Container != "" || len(policies) < 2) {
 			k.reportConflict(hpaVPASameResource, v, index, m, "the pods of "+short(s.targetID()))
 			return
 		}
 	}
+}
+
+// pinned reports whether a policy leaves the VPA one value for a resource.
+func pinned(policy cluster.ContainerPolicy, r capacity.Resource) bool {
+	most := capacity.FromList(policy.MaxAllowed).Get(r)
+	return most > 0 && most == capacity.FromList(policy.MinAllowed).Get(r)
 }
 
 func firstName(policies []cluster.ContainerPolicy) string {

@@ -6,6 +6,7 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
 var vpaShrinksLimit = finding.Rule{
@@ -51,15 +52,17 @@ type sizing struct {
 	policy    field
 	// request and limit are those of a new pod, and least and most the policy's bounds. Zero is absent.
 	request, limit, least, most int64
-	wildcard, fixedLimit        bool
+	// lowest is the smallest request that the VPA can set.
+	lowest               int64
+	wildcard, fixedLimit bool
 }
 
-func sizingOf(v *cluster.VPA, container int, r capacity.Resource) sizing {
+func (k *checker) sizingOf(v *cluster.VPA, container int, r capacity.Resource) sizing {
 	policy, index := v.Policy(v.Target.Containers[container].Name)
 	c := v.Target.Pod.Containers[container]
 	return sizing{
 		vpa: v, container: container, resource: r, policy: policyOf(v, index),
-		request: c.Requests[r].Value, limit: c.Limits[r].Value,
+		request: c.Requests[r].Value, limit: c.Limits[r].Value, lowest: k.LeastRequest(v, container, r),
 		least: capacity.FromList(policy.MinAllowed).Get(r), most: capacity.FromList(policy.MaxAllowed).Get(r),
 		wildcard: policy.ContainerName == "*", fixedLimit: policy.ControlledValues == cluster.RequestsOnly,
 	}
@@ -77,20 +80,7 @@ func (s sizing) limitAt(request int64) int64 {
 	if s.fixedLimit || s.limit == 0 {
 		return s.limit
 	}
-	return cluster.Proportion(request, s.limit, s.request)
-}
-
-// lowest returns the smallest request that the VPA can set.
-func (k *checker) lowest(s sizing) int64 {
-	w, sharing := s.vpa.Target, int64(0)
-	for i := range w.Containers {
-		sharing += choose[int64](len(resizedIn(s.vpa, i)) > 0, 1, 0)
-	}
-	lowest := max(k.vpa.Of(s.resource).PodMin/sharing, s.least)
-	for _, l := range w.Namespace.LimitRanges {
-		lowest = max(lowest, l.Container.Min[s.resource].Value)
-	}
-	return choose(s.most > 0, min(lowest, s.most), lowest)
+	return vpa.ScaledLimit(request, s.request, s.limit)
 }
 
 func (k *checker) checkSizing(s sizing) {
@@ -120,7 +110,7 @@ func (k *checker) checkSizing(s sizing) {
 
 func (k *checker) checkMemoryLimit(s sizing, floor field, floorName string) {
 	w, r := s.vpa.Target, s.resource
-	lowest, heap := s.limitAt(k.lowest(s)), fixedHeap(containerOf(w, s.container))
+	lowest, heap := s.limitAt(s.lowest), fixedHeap(containerOf(w, s.container))
 	// Some shrinking is the point of a VPA; past a quarter it overrules whoever chose the limit.
 	if underHeap := lowest < heap && heap < s.limit; underHeap || lowest < s.limit/4*3 {
 		k.report(vpaShrinksLimit, floor, fmt.Sprintf("The memory limit of container %s follows its request, so it can fall from %s to %s. %s", s.name(), prose(r, s.limit), prose(r, lowest),
@@ -129,7 +119,7 @@ func (k *checker) checkMemoryLimit(s sizing, floor field, floorName string) {
 		return
 	}
 	// The recommender's own minimum may be what raises a small request.
-	if reach := max(s.most, k.lowest(s)); s.request > 0 && s.limit >= 8*s.request && reach >= 2*s.request && !s.vpa.Generated() {
+	if reach := max(s.most, s.lowest); s.request > 0 && s.limit >= 8*s.request && reach >= 2*s.request && !s.vpa.Generated() {
 		k.report(vpaInflatesLimit, s.policy.key("controlledValues"), fmt.Sprintf("The memory limit of container %s stays %d times its request, so a request of %s brings a limit of %s in place of %s.",
 			s.name(), s.limit/s.request, prose(r, reach), prose(r, s.limitAt(reach)), prose(r, s.limit)), vpaInflatesLimit.Fix, w.ID)
 	}
@@ -150,9 +140,9 @@ func (k *checker) checkLimitRange(s sizing, l *cluster.LimitRange) bool {
 	case most > 0 && s.least > 0 && s.limitAt(s.least) > most:
 		k.report(vpaVsLimitRange, floor, fmt.Sprintf("At %s of %s, the limit of container %s becomes %s, above the maximum of %s in %s, so every pod that the VPA sizes is refused.",
 			floorName, prose(r, s.least), s.name(), prose(r, s.limitAt(s.least)), prose(r, most), short(l.ID)), "Lower it, or declare a limit closer to the request.", l.ID, w.ID)
-	case ratio > 0 && s.fixedLimit && k.lowest(s) < needed:
+	case ratio > 0 && s.fixedLimit && s.lowest < needed:
 		k.report(errorIf(s.most > 0 && s.most < needed, vpaVsLimitRangeRatio), floor, fmt.Sprintf("The %s request of container %s can fall to %s under a fixed limit of %s, and %s allows a ratio of %g. Below %s the VPA evicts pods whose replacements are refused.",
-			r, s.name(), prose(r, k.lowest(s)), prose(r, s.limit), short(l.ID), float64(ratio)/1000, prose(r, needed)), fmt.Sprintf("Raise %s to %s.", floorName, r.Format(needed)), l.ID, w.ID)
+			r, s.name(), prose(r, s.lowest), prose(r, s.limit), short(l.ID), float64(ratio)/1000, prose(r, needed)), fmt.Sprintf("Raise %s to %s.", floorName, r.Format(needed)), l.ID, w.ID)
 	case most > 0 && s.limit == most && s.request < s.limit && (s.most == 0 || s.most > s.request):
 		k.report(vpaVsLimitRange.As(finding.Warning), s.policy, fmt.Sprintf("The %s limit of container %s is already the maximum of %s in %s, so the VPA can never raise its request above %s.",
 			r, s.name(), prose(r, most), short(l.ID), prose(r, s.request)), "Declare a limit closer to the request, or raise the LimitRange's max.", l.ID, w.ID)

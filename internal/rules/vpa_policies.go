@@ -106,7 +106,7 @@ func (k *checker) checkPolicies(v *cluster.VPA) {
 			if _, bounded := policy.MaxAllowed[r.Name()]; ceiling.Unbounded[r] && !bounded && !slices.Contains(lost, "maxAllowed") && !slices.Contains(open, r.String()) {
 				open, openPolicy = append(open, r.String()), index
 			}
-			k.checkSizing(sizingOf(v, i, r))
+			k.checkSizing(k.sizingOf(v, i, r))
 		}
 	}
 	if len(open) > 0 {

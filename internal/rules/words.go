@@ -27,7 +27,7 @@ func advise(o *cluster.Object, manifest, intent string) string {
 func short(o finding.Object) string { return shortKind(o.Kind) + " " + o.Name }
 
 func shortKind(kind string) string {
-	return strings.NewReplacer("HorizontalPodAutoscaler", "HPA", "VerticalPodAutoscaler", "VPA").Replace(kind)
+	return strings.Replace(strings.Replace(kind, "HorizontalPodAutoscaler", "HPA", 1), "VerticalPodAutoscaler", "VPA", 1)
 }
 
 // prose spells an amount for a sentence, where a bare "2" would not say of what.

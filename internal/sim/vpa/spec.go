@@ -22,6 +22,12 @@ const (
 	InPlace           Mode = "InPlace"
 )
 
+// The values of controlledValues.
+const (
+	RequestsAndLimits = "RequestsAndLimits"
+	RequestsOnly      = "RequestsOnly"
+)
+
 // Spec is the part of a VerticalPodAutoscaler's spec that decides; it decodes from the object's JSON.
 type Spec struct {
 	UpdatePolicy   *UpdatePolicy  `json:"updatePolicy,omitempty"`
@@ -105,7 +111,7 @@ type policy struct {
 
 func newPolicy(c ContainerPolicy, s *Settings) policy {
 	p := policy{
-		off: c.Mode == Off, requestsOnly: c.ControlledValues == "RequestsOnly",
+		off: c.Mode == Off, requestsOnly: c.ControlledValues == RequestsOnly,
 		oomRatio: s.OOMBumpUpRatio, oomMinBump: s.OOMMinBumpUp, memoryInterval: s.MemoryInterval,
 	}
 	lowest, highest := capacity.StatedFromList(c.MinAllowed), capacity.StatedFromList(c.MaxAllowed)

@@ -70,6 +70,15 @@ func (r *Recommendation) level(i int) *capacity.Stated {
 
 // New returns an autoscaler with no history.
 func New(c Config, s Settings) *Autoscaler {
+	a := configure(c, s)
+	for i := range a.containers {
+		a.containers[i].forget(&s)
+	}
+	return a
+}
+
+// configure returns an autoscaler without histograms.
+func configure(c Config, s Settings) *Autoscaler {
 	n := len(c.Containers)
 	a := &Autoscaler{
 		settings: s, start: c.Start, limits: combine(c.LimitRanges), updater: newUpdater(c.Spec, &s),
@@ -80,7 +89,6 @@ func New(c Config, s Settings) *Autoscaler {
 		k := &a.containers[i]
 		k.name, k.policy = name, newPolicy(c.Spec.ResourcePolicy.For(name), &s)
 		k.wholeCores = s.IntegerCPU && c.Annotations["vpa-post-processor.kubernetes.io/"+name+"_integerCPU"] == "true"
-		k.forget(&s)
 		if !k.off {
 			managed++
 		}
