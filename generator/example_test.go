@@ -64,7 +64,7 @@ spec: {maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 }
 
 func ExampleValidate() {
-	err := generator.Validate(generator.Request{
+	err := generator.Validate(context.Background(), generator.Request{
 		Documents: []generator.Document{{Name: "checkout.yaml", Content: []byte(checkout + "  shedules: []\n")}},
 	})
 	if problems := (generator.Problems{}); errors.As(err, &problems) {

@@ -1,11 +1,15 @@
 // Package generator is towtank's Go API. Generate turns intent into
 // coordinated manifests and simulates them; Check judges intent, plain
 // manifests or both. Neither writes a file or uses the network.
+//
+// A .cue file or a policy is evaluated in a second copy of the calling
+// program, whose package initialisers run again and whose main does not.
 package generator
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -64,8 +68,8 @@ func Check(ctx context.Context, req Request) (*Result, error) {
 }
 
 // Validate holds the intent to its schemas and does nothing more. Its error is Problems.
-func Validate(req Request) error {
-	docs, _, err := req.read(context.Background())
+func Validate(ctx context.Context, req Request) error {
+	docs, _, err := req.read(ctx)
 	switch {
 	case err != nil:
 	case req.Incomplete:
@@ -77,11 +81,15 @@ func Validate(req Request) error {
 }
 
 func (req Request) run(ctx context.Context, through func(context.Context, []*source.Document, pipeline.Options) (*pipeline.Result, error)) (*pipeline.Result, error) {
+	opts := pipeline.Options{Today: req.Today}
+	if err := opts.Scope.Set(req.Scope); err != nil && req.Scope != "" {
+		return nil, Problems{{Field: "scope", Message: fmt.Sprintf("%q is not a scope", req.Scope), Fix: err.Error()}}
+	}
 	docs, gaps, err := req.read(ctx)
 	if err != nil {
 		return nil, public(err)
 	}
-	run, err := through(ctx, docs, pipeline.Options{Scope: pipeline.Scope(req.Scope), Today: req.Today})
+	run, err := through(ctx, docs, opts)
 	if err != nil {
 		return nil, public(err)
 	}

@@ -35,10 +35,10 @@ func (autoscaling) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 	}
 }
 
-func (autoscaling) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+func (autoscaling) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	in := newInput(req.Config.Raw)
 	resp.Diagnostics.Append(in.diags...)
-	resp.Diagnostics.Append(in.failure(generator.Validate(in.request))...)
+	resp.Diagnostics.Append(in.failure(generator.Validate(ctx, in.request))...)
 }
 
 func (autoscaling) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {

@@ -99,24 +99,26 @@ func TestOtherFilesAreNotTakenForABaseline(t *testing.T) {
 }
 
 func TestWaiversNeedAReasonAndHoldThroughTheirDay(t *testing.T) {
-	today := time.Date(2026, 6, 1, 23, 0, 0, 0, time.UTC)
+	today := time.Date(2026, 6, 1, 23, 0, 0, 0, time.FixedZone("", -8*3600))
+	known := []finding.Rule{{ID: "hpa-no-requests"}, {ID: "vpa-no-requests"}}
 	const key = "waive.towtank.dev/hpa-no-requests: "
 	for annotation, want := range map[string]string{
-		key + "set by a webhook":                    "",
-		key + "until the migration ends":            "",
-		key + "migrating, until 2026-06-01":         "",
-		key + "'Expires: 2026/6/1 migrating'":       "",
-		key + "migrating (until 2026-05-31)":        "hpa-no-requests waiver-expired",
-		key + "migrating, until 01/07/2026":         "hpa-no-requests waiver-invalid",
-		key + "migrating, until 1 July 2026":        "hpa-no-requests waiver-invalid",
-		key + "migrating, until July 1, 2026":       "hpa-no-requests waiver-invalid",
-		key + "until 2027-01-01":                    "hpa-no-requests waiver-invalid",
-		key + "'true'":                              "hpa-no-requests waiver-invalid",
-		"waive.towtank.dev/hpa-no-request: a slip":  "hpa-no-requests waiver-invalid",
-		"waive.towtank.dev/vpa-no-ceiling: another": "hpa-no-requests",
+		key + "set by a webhook":                     "",
+		key + "until the migration ends":             "",
+		key + "migrating, until 2026-06-01":          "",
+		key + "'Expires: 2026/6/1 migrating'":        "",
+		key + "migrating (until 2026-05-31)":         "hpa-no-requests waiver-expired",
+		key + "migrating, until 01/07/2026":          "hpa-no-requests waiver-invalid",
+		key + "migrating, until 1 July 2026":         "hpa-no-requests waiver-invalid",
+		key + "migrating, until July 1, 2026":        "hpa-no-requests waiver-invalid",
+		key + "until 2027-01-01":                     "hpa-no-requests waiver-invalid",
+		key + "'true'":                               "hpa-no-requests waiver-invalid",
+		"waive.towtank.dev/hpa-no-request: a slip":   "hpa-no-requests waiver-invalid",
+		"waive.towtank.dev/vpa-no-requests: another": "hpa-no-requests",
+		"waive.towtank.dev/everything: no such rule": "hpa-no-requests waiver-invalid",
 	} {
 		c := clustertest.Cluster(t, "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata:\n  name: web\n  namespace: shop\n  annotations:\n    "+annotation)
-		kept, accepted := baseline.Waive(c, []finding.Finding{found("app", hpa)}, today)
+		kept, accepted := baseline.Waive(c, known, []finding.Finding{found("app", hpa)}, today)
 		var rules []string
 		for _, f := range kept {
 			rules = append(rules, f.Rule)
@@ -124,7 +126,7 @@ func TestWaiversNeedAReasonAndHoldThroughTheirDay(t *testing.T) {
 		if got := strings.Join(rules, " "); got != want || (want == "") != (len(accepted) == 1) {
 			t.Errorf("%s: kept %q and accepted %d, want %q", annotation, got, len(accepted), want)
 		}
-		if kept, _ := baseline.Waive(c, []finding.Finding{found("unrelated")}, today); len(kept) == 0 {
+		if kept, _ := baseline.Waive(c, known, []finding.Finding{found("unrelated")}, today); len(kept) == 0 {
 			t.Errorf("%s: accepted a finding about another object", annotation)
 		}
 	}

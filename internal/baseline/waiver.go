@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agext/levenshtein"
-
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
 )
@@ -44,9 +42,9 @@ type waiver struct {
 }
 
 // Waive sets aside each finding whose object, or a related one, carries a waiver of its rule.
-// Waivers that are not honoured are added to the findings. With a zero today, none expires.
-func Waive(c *cluster.Cluster, findings []finding.Finding, today time.Time) (kept []finding.Finding, accepted []Accepted) {
-	waivers, faults := collectWaivers(c, today)
+// Waivers that are not honoured, such as those that name none of the rules, are added to the findings. With a zero today, none expires.
+func Waive(c *cluster.Cluster, rules []finding.Rule, findings []finding.Finding, today time.Time) (kept []finding.Finding, accepted []Accepted) {
+	waivers, faults := collectWaivers(c, finding.IDs(rules), today)
 	for _, f := range findings {
 		var near []waiver
 		for _, o := range append([]finding.Object{f.Object}, f.Related...) {
@@ -54,14 +52,8 @@ func Waive(c *cluster.Cluster, findings []finding.Finding, today time.Time) (kep
 		}
 		if i := slices.IndexFunc(near, func(w waiver) bool { return w.rule == f.Rule && w.fault == nil }); i >= 0 {
 			accepted = append(accepted, near[i].accept(f))
-			continue
-		}
-		kept = append(kept, f)
-		for _, w := range near {
-			if w.misspells(f.Rule) {
-				faults = append(faults, w.report(waiverInvalid, fmt.Sprintf("The waiver names %q, so it does not accept the finding of %s.", w.rule, f.Rule),
-					"Name the annotation "+waiverPrefix+f.Rule+"."))
-			}
+		} else {
+			kept = append(kept, f)
 		}
 	}
 	// A Workload's annotation is on each object generated from it, and deserves one finding.
@@ -90,28 +82,32 @@ func (w waiver) report(r finding.Rule, message, fix string) finding.Finding {
 	return r.At(w.on.ID, w.on.Doc.At("metadata", "annotations", waiverPrefix+w.rule), message, fix)
 }
 
-// misspells allows two edits: ids of different rules are further apart than that.
-func (w waiver) misspells(rule string) bool {
-	return w.rule != rule && levenshtein.Distance(strings.ToLower(w.rule), rule, nil) <= 2
-}
-
 // collectWaivers indexes the waivers by each object that they speak for.
-func collectWaivers(c *cluster.Cluster, today time.Time) (map[finding.Object][]waiver, []finding.Finding) {
+func collectWaivers(c *cluster.Cluster, rules []string, today time.Time) (map[finding.Object][]waiver, []finding.Finding) {
 	waivers := map[finding.Object][]waiver{}
 	var faults []finding.Finding
-	add := func(o *cluster.Object, target *cluster.Workload) {
+	targets := map[*cluster.Object]*cluster.Workload{}
+	for _, w := range c.Workloads {
+		for _, scaler := range w.Scalers() {
+			targets[scaler] = w
+		}
+		for _, v := range w.VPAs {
+			targets[&v.Object] = w
+		}
+	}
+	for _, o := range c.Objects() {
 		for _, key := range slices.Sorted(maps.Keys(o.Annotations)) {
 			rule, ok := strings.CutPrefix(key, waiverPrefix)
 			if !ok {
 				continue
 			}
-			w := parseWaiver(o, rule, today)
+			w := parseWaiver(o, rule, rules, today)
 			if w.fault != nil {
 				faults = append(faults, *w.fault)
 			}
 			covered := []finding.Object{o.ID}
 			// A generated object has its annotations from a Workload, which speaks for its target too.
-			if o.Generated() && target != nil {
+			if target := targets[o]; o.Generated() && target != nil {
 				covered = append(covered, target.ID, finding.Object{Kind: "Workload", Namespace: o.ID.Namespace, Name: o.ID.Name})
 			}
 			for _, id := range covered {
@@ -119,14 +115,13 @@ func collectWaivers(c *cluster.Cluster, today time.Time) (map[finding.Object][]w
 			}
 		}
 	}
-	eachObject(c, add)
 	return waivers, faults
 }
 
 // expiry also takes dates in other spellings, so that they are refused and not read as part of a reason that never ends.
 var expiry = regexp.MustCompile(`(?i)\(?\b(?:until|expires?)(?: on)?:?\s*(\d+[-/.]\d+(?:[-/.]\d+)?|(?:\d{1,2} )?\w+,? (?:\d{1,2},? )?\d{4}\b)\)?`)
 
-func parseWaiver(o *cluster.Object, rule string, today time.Time) waiver {
+func parseWaiver(o *cluster.Object, rule string, rules []string, today time.Time) waiver {
 	text := o.Annotations[waiverPrefix+rule]
 	w := waiver{on: o, rule: rule, reason: strings.Trim(expiry.ReplaceAllString(text, ""), " \t\n,;:.-")}
 	if m := expiry.FindStringSubmatch(text); m != nil {
@@ -137,9 +132,11 @@ func parseWaiver(o *cluster.Object, rule string, today time.Time) waiver {
 		}
 	}
 	switch {
+	case !slices.Contains(rules, rule):
+		w.fault = new(w.report(waiverInvalid, fmt.Sprintf("There is no rule %q, so its waiver accepts nothing.", rule), finding.Suggest(rule, rules, "name a rule that `towtank explain` lists")))
 	case slices.Contains([]string{"", "true", "false", "yes", "no"}, strings.ToLower(w.reason)):
 		w.fault = new(w.report(waiverInvalid, fmt.Sprintf("The waiver of %s is not honoured: it gives no reason.", rule), "Say in the annotation's value why the finding is acceptable."))
-	case !w.until.IsZero() && !today.Before(w.until.AddDate(0, 0, 1)):
+	case !w.until.IsZero() && today.Format(time.DateOnly) > w.until.Format(time.DateOnly):
 		w.fault = new(w.report(waiverExpired, fmt.Sprintf("The waiver of %s ended on %s.", rule, w.until.Format(time.DateOnly)), waiverExpired.Fix))
 	}
 	return w

@@ -28,7 +28,7 @@ type CronQuery struct {
 type CronResult struct {
 	Version  int           `json:"version"`
 	Schedule string        `json:"schedule"`
-	Zone     string        `json:"zone"`
+	Zone     string        `json:"timeZone"`
 	From     time.Time     `json:"from"`
 	Readings []CronReading `json:"readings"`
 }
@@ -49,7 +49,7 @@ func Cron(q CronQuery) (*CronResult, error) {
 	}
 	zone, err := window.LoadZone(cmp.Or(q.Zone, "UTC"))
 	if err != nil {
-		return nil, fmt.Errorf("--zone: %w", err)
+		return nil, fmt.Errorf("--time-zone: %w", err)
 	}
 	from, err := startTime(q.From, zone)
 	if err != nil {
@@ -74,7 +74,7 @@ func Cron(q CronQuery) (*CronResult, error) {
 		}
 		reading := CronReading{Dialect: d.name, title: d.title, Firings: firings(cron, from, q.Count), Notes: notes(cron)}
 		if d.name == "cronhpa" && q.Zone == "" {
-			reading.Notes = append(reading.Notes, "The controller ships with the zone "+cronhpa.ShippedZone+"; pass yours as --zone.")
+			reading.Notes = append(reading.Notes, "The controller ships with the zone "+cronhpa.ShippedZone+"; pass yours as --time-zone.")
 		}
 		r.Readings = append(r.Readings, reading)
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/towtank/towtank/internal/calc"
+	"github.com/towtank/towtank/internal/report"
 )
 
 func newCalc(env Environment) *cobra.Command {
@@ -21,7 +21,7 @@ func newCalc(env Environment) *cobra.Command {
 		Long:  "The calculators use the simulation's own models, and need no manifests.",
 		Example: `  towtank calc hpa --replicas 4 --target 60% 90%
   towtank calc vpa 110m 105m 120m 300m 118m
-  towtank calc cron '0 0 8 * * MON-FRI' --zone Europe/Paris`,
+  towtank calc cron '0 0 8 * * MON-FRI' --time-zone Europe/Paris`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return errors.New("choose hpa, vpa or cron; see `towtank calc --help`")
@@ -36,18 +36,15 @@ type calculation interface{ Text() string }
 
 // calculate adds --format to cmd and has it print what compute returns.
 func calculate(cmd *cobra.Command, env Environment, compute func(args []string) (calculation, error)) {
-	format := cmd.Flags().String("format", "text", "text or json")
-	complete(cmd, "format", []string{"text", "json"})
+	format := report.Text
+	chooseFlag(cmd, &format, "format", "the result's `format`", report.Text, report.JSON)
 	cmd.Flags().SortFlags = false
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if *format != "text" && *format != "json" {
-			return fmt.Errorf("--format: %q is not text or json", *format)
-		}
 		result, err := compute(args)
 		if err != nil {
 			return err
 		}
-		if *format == "text" {
+		if format == report.Text {
 			_, err = io.WriteString(env.Stdout, result.Text())
 			return err
 		}
@@ -92,11 +89,11 @@ without --dialect both readings are shown.`,
   towtank calc cron '0 8 * * 1-5'
 
   # A firing that is lost when the clocks go forward
-  towtank calc cron '0 30 2 * * *' --zone America/New_York --from 2026-03-07 --count 3`,
+  towtank calc cron '0 30 2 * * *' --time-zone America/New_York --from 2026-03-07 --count 3`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&q.Dialect, "dialect", "", "cronhpa or keda (default: each that accepts the schedule)")
-	flags.StringVar(&q.Zone, "zone", "", "the IANA time `zone` of the controller or the trigger (default UTC)")
+	flags.StringVar(&q.Zone, "time-zone", "", "the IANA time `zone` of the controller or the trigger (default UTC)")
 	flags.StringVar(&q.From, "from", "", "list firings after this date or `time`, or now (default: the start of the reference year)")
 	flags.IntVarP(&q.Count, "count", "n", 5, "how many firings to list")
 	complete(cmd, "dialect", []string{"cronhpa", "keda"})

@@ -37,7 +37,7 @@ func newExplain(env Environment) *cobra.Command {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return ruleIDs(), cobra.ShellCompDirectiveNoFileComp
+			return finding.IDs(Rules()), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -65,13 +65,6 @@ func newExplain(env Environment) *cobra.Command {
 	}
 }
 
-func ruleIDs() (ids []string) {
-	for _, r := range Rules() {
-		ids = append(ids, r.ID)
-	}
-	return ids
-}
-
 func listRules(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, r := range Rules() {
@@ -81,9 +74,9 @@ func listRules(w io.Writer) error {
 }
 
 func explainRule(w io.Writer, id string) error {
-	i := slices.Index(ruleIDs(), strings.ToLower(id))
+	i := slices.Index(finding.IDs(Rules()), strings.ToLower(id))
 	if i < 0 {
-		return fmt.Errorf("there is no rule %q; %s", id, finding.Suggest(id, ruleIDs(), "`towtank explain` lists them"))
+		return fmt.Errorf("there is no rule %q; %s", id, finding.Suggest(id, finding.IDs(Rules()), "`towtank explain` lists them"))
 	}
 	r := Rules()[i]
 	_, err := fmt.Fprintln(w, wordwrap.WrapString(fmt.Sprintf("%s (%s): %s\n\n%s\n\nFix: %s", r.ID, r.Severity, r.Summary, r.Why, r.Fix), proseWidth))
@@ -103,7 +96,7 @@ func explainWorkload(w io.Writer, model *pipeline.Model, key string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s\n", stated.Doc.Object)
 	for _, s := range model.Intent.Trace(stated) {
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", finding.Printable(s.Path), finding.Printable(s.Value), s.Origin)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", finding.Printable(s.Path), finding.Printable(s.Value), finding.Printable(fmt.Sprint(s.Origin)))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -131,8 +124,8 @@ func explainDerived(w io.Writer, model *pipeline.Model, cause finding.Position) 
 		doc := model.Cluster.Lookup(o.ID).Doc
 		for _, reason := range o.Reasons {
 			path := strings.Split("spec."+reason.Path, ".")
-			why := wordwrap.WrapString(reason.Why, proseWidth-4)
-			if _, err := fmt.Fprintf(w, "  %s\n    %s\n", strings.TrimSuffix(source.FieldName(path[1:])+": "+doc.Text(path...), ": "), strings.ReplaceAll(why, "\n", "\n    ")); err != nil {
+			why := wordwrap.WrapString(finding.Printable(reason.Why), proseWidth-4)
+			if _, err := fmt.Fprintf(w, "  %s\n    %s\n", strings.TrimSuffix(source.FieldName(path[1:])+": "+finding.Printable(doc.Text(path...)), ": "), strings.ReplaceAll(why, "\n", "\n    ")); err != nil {
 				return err
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/towtank/towtank/internal/outdir"
 	"github.com/towtank/towtank/internal/pipeline"
 	"github.com/towtank/towtank/internal/render"
+	"github.com/towtank/towtank/internal/transition"
 )
 
 func newGenerate(env Environment) *cobra.Command {
@@ -84,38 +85,40 @@ func (in *invocation) generateInto(ctx context.Context, paths []string, checkOnl
 	if err != nil {
 		return err
 	}
+	if checkOnly {
+		return in.compare(ctx, dir, result)
+	}
 	if err := in.gate(in.Stdout, result); err != nil {
 		fmt.Fprintf(in.Stderr, "%s is untouched.\n", dir.Path)
 		return err
 	}
-	apply := dir.Write
-	if checkOnly {
-		apply = dir.Compare
-	}
-	changes, err := apply(ctx, result.Files)
+	changes, err := dir.Write(ctx, result.Files)
 	switch {
 	case err != nil:
 		return err
 	case changes.Empty():
 		fmt.Fprintf(in.Stderr, "%s is up to date.\n", dir.Path)
-	case checkOnly:
-		fmt.Fprintf(in.Stderr, "%s is stale; run the same command without --check.\n", dir.Path)
-		listPaths(in.Stderr, "missing", changes.Added)
-		listPaths(in.Stderr, "differs", changes.Changed)
-		listPaths(in.Stderr, "left over", changes.Stale)
-		return errFailed
 	default:
 		fmt.Fprintf(in.Stderr, "Wrote %s: %d added, %d changed, %d removed.\n", dir.Path, len(changes.Added), len(changes.Changed), len(changes.Stale))
 	}
 	return nil
 }
 
-func listPaths(w io.Writer, state string, paths []string) {
-	const most = 20
-	for _, path := range paths[:min(len(paths), most)] {
-		fmt.Fprintf(w, "  %s: %s\n", state, path)
+// compare reports a result with a finding for each stale file. One that may not be written is not compared.
+func (in *invocation) compare(ctx context.Context, dir outdir.Dir, result *pipeline.Result) error {
+	if result.Failed() {
+		return in.gate(in.Stdout, result)
 	}
-	if len(paths) > most {
-		fmt.Fprintf(w, "  %s: %d more\n", state, len(paths)-most)
+	changes, err := dir.Compare(ctx, result.Files)
+	if err != nil {
+		return err
 	}
+	result.Findings = append(result.Findings, transition.Stale(dir.Path, changes)...)
+	state := "stale"
+	if changes.Empty() {
+		state = "up to date"
+	}
+	err = in.gate(in.Stdout, result)
+	fmt.Fprintf(in.Stderr, "%s is %s.\n", dir.Path, state)
+	return err
 }

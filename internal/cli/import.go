@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/importer"
 	"github.com/towtank/towtank/internal/source"
 )
@@ -33,7 +34,7 @@ stderr. The exit status is 2 if nothing could be imported.`,
 				return err
 			}
 			for _, gap := range gaps {
-				fmt.Fprintf(env.Stderr, "Passed over %q: %s.\n", gap.Object.Key(), gap.Reason)
+				fmt.Fprintln(env.Stderr, finding.Printable("Passed over "+gap.Object.Key()+": "+gap.Reason+"."))
 			}
 			result, err := importer.Import(cmd.Context(), docs, options)
 			if err != nil {

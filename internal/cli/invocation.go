@@ -21,32 +21,27 @@ type invocation struct {
 	Environment
 	options pipeline.Options
 	format  report.Format
-	failOn  threshold
+	failOn  finding.Severity
 	// scenarioAssumptions has text say what each Scenario took for granted.
 	scenarioAssumptions bool
 }
 
+// never is the --fail-on that no finding reaches.
+const never finding.Severity = "never"
+
 // newInvocation adds --format, --scope, --today and --fail-on to a command that takes paths.
 func newInvocation(cmd *cobra.Command, env Environment) *invocation {
-	in := &invocation{Environment: env, format: report.Text, failOn: threshold(finding.Error)}
+	in := &invocation{Environment: env, format: report.Text, failOn: finding.Error}
 	in.options.Today = env.Now
 	cmd.Args = needPaths
-	flags := cmd.Flags()
-	flags.Var(&in.format, "format", "text, json, sarif or markdown")
-	flags.Var(&in.options.Scope, "scope", "what the run emits: all, workloads or pools; required by a shared Platform")
-	flags.Var(&in.failOn, "fail-on", "the least severity that fails the run: error, warning, note or never")
-	flags.Func("today", "the `date` against which waivers and one-off schedules expire, as 2026-01-31 (default: the present day)", func(text string) (err error) {
+	chooseFlag(cmd, &in.format, "format", "the report's `format`", report.Formats()...)
+	chooseFlag(cmd, &in.options.Scope, "scope", "the `scope` to emit, which a shared Platform requires", pipeline.Scopes()...)
+	chooseFlag(cmd, &in.failOn, "fail-on", "the least `severity` that fails the run", finding.Error, finding.Warning, finding.Note, never)
+	cmd.Flags().Func("today", "the `date` against which waivers and one-off schedules expire, as 2026-01-31 (default: the present day)", func(text string) (err error) {
 		in.options.Today, err = baseline.ParseDate(text)
 		return err
 	})
-	complete(cmd, "format", report.Formats())
-	complete(cmd, "scope", pipeline.Scopes())
-	complete(cmd, "fail-on", thresholds())
 	return in
-}
-
-func complete(cmd *cobra.Command, flag string, values []string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func needPaths(cmd *cobra.Command, paths []string) error {
@@ -94,29 +89,8 @@ func (in *invocation) reportOf(r *pipeline.Result) report.Report {
 
 // verdict returns errFailed if a finding reaches --fail-on.
 func (in *invocation) verdict(findings []finding.Finding) error {
-	if in.failOn != never && slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity.Compare(finding.Severity(in.failOn)) <= 0 }) {
+	if in.failOn != never && slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity.Compare(in.failOn) <= 0 }) {
 		return errFailed
 	}
-	return nil
-}
-
-// threshold is the value of --fail-on.
-type threshold string
-
-const never = "never"
-
-func thresholds() []string {
-	return []string{string(finding.Error), string(finding.Warning), string(finding.Note), never}
-}
-
-func (t *threshold) String() string { return string(*t) }
-
-func (*threshold) Type() string { return "severity" }
-
-func (t *threshold) Set(name string) error {
-	if !slices.Contains(thresholds(), name) {
-		return errors.New("choose error, warning, note or never")
-	}
-	*t = threshold(name)
 	return nil
 }

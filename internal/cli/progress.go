@@ -7,11 +7,21 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/towtank/towtank/internal/finding"
 )
+
+const clearLine = "\r\x1b[K"
+
+// watched reports whether stderr is a terminal.
+func (env Environment) watched() bool {
+	file, ok := env.Stderr.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
 
 // progress shows on a terminal that a long run is alive, until the returned function is called.
 func (env Environment) progress(ctx context.Context) (stop func()) {
-	if file, ok := env.Stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !env.watched() {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -26,7 +36,7 @@ func (env Environment) progress(ctx context.Context) (stop func()) {
 				fmt.Fprintf(env.Stderr, "\rChecking and simulating, %d s", seconds)
 			case <-ctx.Done():
 				if seconds > 1 {
-					fmt.Fprint(env.Stderr, "\r\x1b[K")
+					fmt.Fprint(env.Stderr, clearLine)
 				}
 				return
 			}
@@ -36,4 +46,18 @@ func (env Environment) progress(ctx context.Context) (stop func()) {
 		cancel()
 		<-done
 	}
+}
+
+// countTrials shows on a terminal how far the search is.
+func (env Environment) countTrials() (count func(finding.Object), stop func()) {
+	if !env.watched() {
+		return nil, func() {}
+	}
+	const every = 20
+	trials := 0
+	return func(workload finding.Object) {
+		if trials++; trials%every == 1 {
+			fmt.Fprintf(env.Stderr, "%sTuning %s, %d candidates", clearLine, workload.Key(), trials)
+		}
+	}, func() { fmt.Fprint(env.Stderr, clearLine) }
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/record"
 	"github.com/towtank/towtank/internal/series"
 )
@@ -85,7 +86,7 @@ func (env Environment) record(ctx context.Context, r record.Request, dir string,
 		return err
 	}
 	for _, warning := range recording.Warnings {
-		fmt.Fprintln(env.Stderr, "warning:", warning)
+		fmt.Fprintln(env.Stderr, "warning:", finding.Printable(warning))
 	}
 	// The queries can take minutes.
 	if err := free(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -58,7 +59,10 @@ func Run(ctx context.Context, args []string, env Environment) int {
 	case errors.As(err, &problems):
 		_ = report.OfProblems(problems).Write(env.Stderr, report.Text) // There is nowhere left to report a failure.
 	default:
-		fmt.Fprintln(env.Stderr, "towtank:", err)
+		// Cobra indents its suggestions with tabs.
+		for line := range strings.SplitSeq(strings.ReplaceAll("towtank: "+err.Error(), "\t", "  "), "\n") {
+			fmt.Fprintln(env.Stderr, finding.Printable(line))
+		}
 	}
 	return exitUnusable
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
 )
 
@@ -24,7 +25,7 @@ func newSchema(env Environment) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			kinds := slices.DeleteFunc(schema.Kinds(), func(kind string) bool { return len(args) > 0 && !strings.EqualFold(kind, args[0]) })
 			if len(kinds) == 0 {
-				return fmt.Errorf("there is no kind %q; choose one of %s", args[0], strings.Join(schema.Kinds(), ", "))
+				return fmt.Errorf("there is no kind %q; choose %s", args[0], finding.List(schema.Kinds(), "or"))
 			}
 			out := json.NewEncoder(env.Stdout)
 			out.SetIndent("", "  ")

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/report"
@@ -64,7 +62,10 @@ func (in *invocation) tune(ctx context.Context, paths []string, holdout int, wri
 	if write {
 		var files []string
 		files, err = result.Write()
-		if listPaths(in.Stderr, "edited", files); err == nil {
+		for _, file := range files {
+			fmt.Fprintf(in.Stderr, "  edited: %s\n", finding.Printable(file))
+		}
+		if err == nil {
 			return nil
 		}
 	}
@@ -89,18 +90,4 @@ func (in *invocation) reportTuning(result *tune.Result) error {
 		fmt.Fprintln(in.Stderr, "Nothing meets the objective, so nothing was printed or written. The errors are those of the closest settings.")
 	}
 	return err
-}
-
-// countTrials shows on a terminal how far the search is.
-func (env Environment) countTrials() (count func(finding.Object), stop func()) {
-	if file, ok := env.Stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return nil, func() {}
-	}
-	const every, clearLine = 20, "\r\x1b[K"
-	trials := 0
-	return func(workload finding.Object) {
-		if trials++; trials%every == 1 {
-			fmt.Fprintf(env.Stderr, "%sTuning %s, %d candidates", clearLine, workload.Key(), trials)
-		}
-	}, func() { fmt.Fprint(env.Stderr, clearLine) }
 }

@@ -43,3 +43,12 @@ func (r Rule) As(s Severity) Rule {
 	r.Severity = s
 	return r
 }
+
+// IDs returns the ids of rules, in order.
+func IDs(rules []Rule) []string {
+	ids := make([]string, len(rules))
+	for i, r := range rules {
+		ids[i] = r.ID
+	}
+	return ids
+}

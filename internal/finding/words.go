@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -32,7 +33,10 @@ func Few(words []string, conjunction string) string {
 	return List(words, conjunction)
 }
 
-// Printable spells out the characters with which a user's text could steer a terminal or forge a line.
+// logCommand matches what GitHub Actions and Azure Pipelines obey in a log; wrapping can bring any word to the start of a line.
+var logCommand = regexp.MustCompile(`((?:^|\pZ):)(:)|(#)(#(?:vso)?\[)`)
+
+// Printable spells out the characters with which a user's text could steer a terminal, forge a line or command a CI runner.
 func Printable(text string) string {
 	var b strings.Builder
 	for _, r := range text {
@@ -42,5 +46,5 @@ func Printable(text string) string {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	return b.String()
+	return logCommand.ReplaceAllString(b.String(), `$1$3\$2$4`)
 }

@@ -37,3 +37,9 @@ func TestControlCharactersAreSpeltOut(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestLogCommandsAreBroken(t *testing.T) {
+	if got, want := Printable("::error::a ::warning ##[error] ##vso[task] a::b"), `:\:error::a :\:warning #\#[error] #\#vso[task] a::b`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

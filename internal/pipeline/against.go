@@ -3,9 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
@@ -27,11 +25,7 @@ func Against(ctx context.Context, old, docs []*source.Document, current *Result,
 	o := newOverlay(old, docs)
 	kept := slices.DeleteFunc(slices.Clone(docs), o.replaces)
 	if shared := o.unclaimed(kept); len(shared) > 0 {
-		const named = 5
-		if len(shared) > named {
-			shared = append(shared[:named], fmt.Sprintf("%d more", len(shared)-named))
-		}
-		notes = append(notes, "The old settings do not say how to scale "+strings.Join(shared, ", ")+", so there both sides have the new ones.")
+		notes = append(notes, "The old settings do not say how to scale "+finding.Few(shared, "and")+", so there both sides have the new ones.")
 	}
 	merged := slices.Concat(old, kept)
 	standIns, err := o.standIns(merged, current)

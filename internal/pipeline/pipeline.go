@@ -67,7 +67,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	scenarios, err := loadScenarios(in)
+	scenarios, err := all(in.Scenarios, sim.Load)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	if len(model.Refusals) == 0 {
 		found = append(found, transition.Check(opts.Output, opts.Previous, model.Cluster, opts.Scope != ScopePools)...)
 	}
-	r.Findings, r.Accepted = baseline.Waive(model.Cluster, found, opts.Today)
+	r.Findings, r.Accepted = baseline.Waive(model.Cluster, Rules(), found, opts.Today)
 	r.Findings = append(r.Findings, model.Refusals...)
 	finding.Sort(r.Findings)
 	r.NotChecked = finding.SortGaps(r.NotChecked)
@@ -96,7 +96,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 
 // Generate is Check for a run that emits: it keeps the findings that concern what is generated or targeted.
 func Generate(ctx context.Context, docs []*source.Document, opts Options) (*Result, error) {
-	if err := checkRequest(docs, opts.Scope); err != nil {
+	if err := checkRequest(docs); err != nil {
 		return nil, err
 	}
 	r, err := Check(ctx, docs, opts)
@@ -110,10 +110,6 @@ func Generate(ctx context.Context, docs []*source.Document, opts Options) (*Resu
 	}
 	r.keepOwn()
 	return r, nil
-}
-
-func loadScenarios(in *intent.Intent) ([]*sim.Scenario, error) {
-	return all(in.Scenarios, sim.Load)
 }
 
 func (r *Result) simulate(ctx context.Context, scenarios []*sim.Scenario, opts Options) (found []finding.Finding, err error) {

@@ -2,10 +2,10 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
@@ -15,7 +15,7 @@ import (
 	"github.com/towtank/towtank/internal/transition"
 )
 
-// Scope says what a run emits. Empty means all, unless the Platform is shared. It serves as a command-line flag.
+// Scope says what a run emits. Empty means all, unless the Platform is shared.
 type Scope string
 
 // The scopes.
@@ -25,31 +25,20 @@ const (
 	ScopePools     Scope = "pools"
 )
 
-// Scopes returns the names of the scopes.
-func Scopes() []string { return []string{string(ScopeAll), string(ScopeWorkloads), string(ScopePools)} }
-
-// String returns the scope's name.
-func (s *Scope) String() string { return string(*s) }
-
-// Type names the flag's value in help.
-func (*Scope) Type() string { return "scope" }
+// Scopes returns every scope.
+func Scopes() []Scope { return []Scope{ScopeAll, ScopeWorkloads, ScopePools} }
 
 // Set accepts a scope's name.
 func (s *Scope) Set(name string) error {
-	if !slices.Contains(Scopes(), name) {
-		return fmt.Errorf("choose one of %s", strings.Join(Scopes(), ", "))
+	if !slices.Contains(Scopes(), Scope(name)) {
+		return errors.New("choose all, workloads or pools")
 	}
 	*s = Scope(name)
 	return nil
 }
 
 // checkRequest refuses a run with nothing to generate from, which would only empty the output folder.
-func checkRequest(docs []*source.Document, scope Scope) error {
-	if scope != "" {
-		if err := scope.Set(string(scope)); err != nil {
-			return finding.Problems{{Field: "scope", Message: fmt.Sprintf("%q is not a scope", scope), Fix: err.Error()}}
-		}
-	}
+func checkRequest(docs []*source.Document) error {
 	if len(docs) > 0 && !slices.ContainsFunc(docs, func(d *source.Document) bool { return intent.IsIntent(d) && d.Object.Kind != "Scenario" }) {
 		return finding.Problems{{Message: "the inputs hold no Workload and no Platform, so there is nothing to generate",
 			Fix: "start one with `towtank init` or `towtank import`, or use `towtank check` on plain manifests"}}
@@ -80,7 +69,8 @@ func superseded(in *intent.Intent, opts Options) func(*cluster.Object) bool {
 		if !o.Generated() {
 			return false
 		}
-		if file, _ := filepath.Abs(o.Doc.File); opts.Output != "" {
+		if len(opts.Previous) > 0 {
+			file, _ := filepath.Abs(o.Doc.File)
 			if path, err := filepath.Rel(output, file); err == nil && opts.Previous[filepath.ToSlash(path)] != "" {
 				return true
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim"
 )
 
@@ -28,12 +29,7 @@ type Subject struct {
 }
 
 // Key returns NAMESPACE/NAME, or a pool's name.
-func (s Subject) Key() string {
-	if s.Namespace == "" {
-		return s.Name
-	}
-	return s.Namespace + "/" + s.Name
-}
+func (s Subject) Key() string { return finding.Object{Namespace: s.Namespace, Name: s.Name}.Key() }
 
 // Changed reports whether any figure differs.
 func (s Subject) Changed() bool { return slices.ContainsFunc(s.Figures, Figure.Changed) }

@@ -31,7 +31,7 @@ type Report struct {
 	Version string
 }
 
-// Format is a way to write a Report. It serves as a command-line flag.
+// Format is a way to write a Report.
 type Format string
 
 // The formats.
@@ -42,24 +42,8 @@ const (
 	Markdown Format = "markdown"
 )
 
-// Formats returns the names of the formats.
-func Formats() []string { return []string{string(Text), string(JSON), string(SARIF), string(Markdown)} }
-
-// String returns the format's name.
-func (f *Format) String() string { return string(*f) }
-
-// Type names the flag's value in help.
-func (*Format) Type() string { return "format" }
-
-// Set accepts a format's name in any letter case.
-func (f *Format) Set(name string) error {
-	name = strings.ToLower(name)
-	if !slices.Contains(Formats(), name) {
-		return fmt.Errorf("choose one of %s", strings.Join(Formats(), ", "))
-	}
-	*f = Format(name)
-	return nil
-}
+// Formats returns every format.
+func Formats() []Format { return []Format{Text, JSON, SARIF, Markdown} }
 
 // Write writes the report, worst finding first. Text is coloured and fitted to the width only if w is a terminal.
 func (r Report) Write(w io.Writer, format Format) error {
@@ -135,3 +119,11 @@ func (r Report) Tally() string {
 
 // subject names an object, or returns "" for a finding or gap about the run as a whole.
 func subject(o finding.Object) string { return strings.TrimSpace(o.String()) }
+
+// About puts an object's name, if it has one, before text.
+func About(o finding.Object, text string) string {
+	if name := subject(o); name != "" {
+		return name + ": " + text
+	}
+	return text
+}

@@ -183,7 +183,7 @@ func TestFingerprintsSurviveAMoveAndTellFindingsApart(t *testing.T) {
 func TestUnusableInputIsReportedInEveryFormat(t *testing.T) {
 	r := report.OfProblems(finding.Problems{{Position: finding.Position{File: "a.yaml", Line: 4}, Field: "spec.replicas", Message: "must be a number"}})
 	for _, format := range report.Formats() {
-		if got := written(t, r, report.Format(format)); !strings.Contains(got, "invalid-input") || !strings.Contains(got, "spec.replicas: must be a number") {
+		if got := written(t, r, format); !strings.Contains(got, "invalid-input") || !strings.Contains(got, "spec.replicas: must be a number") {
 			t.Errorf("%s: %s", format, got)
 		}
 	}

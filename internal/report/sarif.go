@@ -106,14 +106,6 @@ func locations(f finding.Finding) []sarifLocation {
 	return []sarifLocation{l}
 }
 
-// About puts an object's name, if it has one, before text.
-func About(o finding.Object, text string) string {
-	if name := subject(o); name != "" {
-		return name + ": " + text
-	}
-	return text
-}
-
 // sarifMessage escapes the brackets that would make a user's text a link.
 func sarifMessage(text string) sarifText {
 	return sarifText{strings.ReplaceAll(text, "](", `\](`)}

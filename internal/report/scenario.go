@@ -86,10 +86,15 @@ func sparkline(values []int32) string {
 	return b.String()
 }
 
+// incidents is zero where nothing befell a workload's pods.
+func incidents(w *sim.WorkloadResult) int64 {
+	return int64(w.OOMKills) + int64(w.Evictions) + w.PendingPodSeconds + w.BelowFloorSeconds
+}
+
 // trouble ranks the workloads that most deserve a row in a table that cannot show them all.
 func trouble(a, b *sim.WorkloadResult) int {
 	return cmp.Or(cmp.Compare(b.OOMKills, a.OOMKills), cmp.Compare(b.UnservedCPUPercent, a.UnservedCPUPercent),
-		cmp.Compare(b.PendingPodSeconds, a.PendingPodSeconds), cmp.Compare(b.OverRequestCPUPercent, a.OverRequestCPUPercent))
+		cmp.Compare(incidents(b), incidents(a)), cmp.Compare(b.OverRequestCPUPercent, a.OverRequestCPUPercent))
 }
 
 // scenarioTables returns the tables of workloads and of pools, each with a heading row, and the sentences that follow them.
@@ -97,12 +102,13 @@ func scenarioTables(r *sim.Result) (tables [][][]string, notes []string) {
 	var shown []*sim.WorkloadResult
 	held := 0
 	for i := range r.Workloads {
-		if w := &r.Workloads[i]; w.Loaded || w.PendingPodSeconds > 0 {
+		if w := &r.Workloads[i]; w.Loaded || incidents(w) > 0 {
 			shown = append(shown, w)
 		} else {
 			held++
 		}
 	}
+	calm := !slices.ContainsFunc(shown, func(w *sim.WorkloadResult) bool { return incidents(w) > 0 })
 	if len(shown) > tableRows {
 		slices.SortStableFunc(shown, trouble)
 		notes = append(notes, fmt.Sprintf("These are the %d of %d workloads that fared worst; --format json lists them all.", tableRows, len(shown)))
@@ -116,7 +122,7 @@ func scenarioTables(r *sim.Result) (tables [][][]string, notes []string) {
 		})
 		if len(troubled) > 0 {
 			tables = append(tables, workloadTable(troubled, columns))
-		} else {
+		} else if calm {
 			notes = append(notes, "There were no OOM kills, evictions or pending pods.")
 		}
 	}

@@ -29,6 +29,18 @@ func TestALongTableKeepsTheWorstWorkloads(t *testing.T) {
 	}
 }
 
+func TestAnEvictionOutsideTheTableIsNotDenied(t *testing.T) {
+	for _, others := range []int{1, tableRows} {
+		r := &sim.Result{Workloads: []sim.WorkloadResult{{Name: "drained", Evictions: 1}}}
+		for range others {
+			r.Workloads = append(r.Workloads, sim.WorkloadResult{Loaded: true, UnservedCPUPercent: 1})
+		}
+		if text := scenarioText(r, style{width: widest}, false); strings.Contains(text, "There were no") {
+			t.Errorf("got\n%s", text)
+		}
+	}
+}
+
 func TestNamesStayTextInAScenario(t *testing.T) {
 	r := &sim.Result{Name: "a\x1b[2J", Workloads: []sim.WorkloadResult{{Namespace: "apps", Name: "a|b<c>\n", Loaded: true}}}
 	if text := scenarioText(r, style{width: widest}, true); strings.Contains(text, "\x1b") || !strings.Contains(text, `<c>\n`) {

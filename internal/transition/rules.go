@@ -35,9 +35,15 @@ var (
 		Why:     "Deleting a NodePool deletes its nodes, so generated pools are marked against pruning by Flux and Argo CD.",
 		Fix:     "Move its pods, then delete the NodePool by hand.",
 	}
+	outputStale = finding.Rule{
+		ID: "output-stale", Family: family, Severity: finding.Error,
+		Summary: "The output folder is not what the inputs generate",
+		Why:     "`generate --check` found a file that is missing, edited or left over, so what gets applied is not what was checked and simulated.",
+		Fix:     "Run the same command without --check.",
+	}
 )
 
 // Rules returns the rules that this package raises.
 func Rules() []finding.Rule {
-	return []finding.Rule{replicasHandover, scalerRemoved, scalerReplaced, poolRolls, poolRemoved}
+	return []finding.Rule{replicasHandover, scalerRemoved, scalerReplaced, poolRolls, poolRemoved, outputStale}
 }

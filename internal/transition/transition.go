@@ -37,7 +37,7 @@ func Check(folder string, previous outdir.Files, c *cluster.Cluster, writesScale
 			found = append(found, checkPool(old, c.Pool(old.Object.Name))...)
 		case target.Name != "" && target.Kind != "HorizontalPodAutoscaler":
 			scaled[target] = true
-			found = append(found, checkScaler(old, target, c.Workload(target))...)
+			found = append(found, checkScaler(old, target, c.Workload(target), writesScalers)...)
 		}
 	}
 	for _, w := range c.Workloads {
@@ -51,24 +51,15 @@ func Check(folder string, previous outdir.Files, c *cluster.Cluster, writesScale
 }
 
 func generatedScaler(w *cluster.Workload) *cluster.Object {
-	var scaler *cluster.Object
-	switch {
-	case len(w.HPAs) > 0:
-		scaler = &w.HPAs[0].Object
-	case len(w.ScaledObjects) > 0:
-		scaler = &w.ScaledObjects[0].Object
-	case len(w.CronHPAs) > 0:
-		scaler = &w.CronHPAs[0].Object
+	if scalers := w.Scalers(); len(scalers) > 0 && scalers[0].Doc.Origin != nil {
+		return scalers[0]
 	}
-	if scaler == nil || scaler.Doc.Origin == nil {
-		return nil
-	}
-	return scaler
+	return nil
 }
 
-func checkScaler(old *source.Document, target finding.Object, now *cluster.Workload) []finding.Finding {
+func checkScaler(old *source.Document, target finding.Object, now *cluster.Workload, writesScalers bool) []finding.Finding {
 	switch {
-	case now == nil || !now.Scaled():
+	case now == nil || !now.Scaled() || !writesScalers:
 		at := finding.Position{File: old.File}
 		if now != nil {
 			at = now.Doc.At()
@@ -115,7 +106,7 @@ func checkPool(old *source.Document, now *cluster.Pool) []finding.Finding {
 			changes = append(changes, field.name)
 		}
 	}
-	message := fmt.Sprintf("The change to %s marks every node of the pool as drifted, and Karpenter replaces them all within the disruption budget.", strings.Join(changes, " and "))
+	message := fmt.Sprintf("The change to %s marks every node of the pool as drifted, and Karpenter replaces them all within the disruption budget.", finding.List(changes, "and"))
 	if changes == nil {
 		key := narrowed(was.Spec.Requirements, is.Spec.Requirements)
 		if key == "" {
