@@ -86,7 +86,7 @@ package schemas
 		}
 		// The Cluster Autoscaler's flags, for pools that use it.
 		clusterAutoscaler: {
-			// The cluster's name, for discovering node groups.
+			// The cluster's name, by which the Helm chart discovers EKS and Cluster API groups.
 			clusterName?: #Text
 			// `--expander`: how to choose among pools that fit.
 			expander: *"least-waste" | "most-pods" | "priority"
@@ -137,7 +137,7 @@ package schemas
 			// The container's name. `istio-proxy` or `linkerd-proxy` replaces that mesh's
 			// default resources and is injected wherever the mesh's own labels say.
 			name!: #Label
-			// Its resources.
+			// Its requests and limits.
 			resources?: #Requirements
 			// The namespaces in which it is injected. Unset, all.
 			namespaces?: [...#Label]
@@ -179,7 +179,7 @@ package schemas
 }
 
 #NodePool: {
-	// The pool's name.
+	// The pool's name. For Cluster Autoscaler, also that of its node group.
 	name!: #Label
 	// What adds and removes its nodes.
 	autoscaler!: "karpenter" | "cluster-autoscaler"
@@ -206,7 +206,7 @@ package schemas
 		// Its effect.
 		effect: *"NoSchedule" | "PreferNoSchedule" | "NoExecute"
 	}]
-	// Higher is tried first.
+	// Higher is tried first: by Karpenter, and by Cluster Autoscaler with the `priority` expander.
 	weight?: int & >=1 & <=100 @want("a whole number from 1 to 100")
 	// Divides the sum of all peaks, for workloads that do not peak together.
 	overcommit: *1 | number & >=1 & <=100 @want("a number from 1 to 100")

@@ -188,20 +188,20 @@ package schemas
 	oomKills?: #Bound
 	// Pods evicted by the VPA, a drain or a node autoscaler.
 	evictions?: #Bound
-	// Time that pods waited for a node, summed over pods.
+	// Seconds that pods waited for a node, summed over pods.
 	pendingPodSeconds?: #Bound
-	// Time in a scheduled window with fewer replicas than its floor.
+	// Seconds in a scheduled window with fewer replicas than its floor.
 	belowFloorSeconds?: #Bound
-	// Demand beyond what the ready pods could use, as a share of all demand.
+	// Demand beyond what the ready pods could use, in percent of all demand.
 	unservedCPUPercent?: #Bound
-	// Demand beyond the ready pods' requests, as a share of all demand.
+	// Demand beyond the ready pods' requests, in percent of all demand.
 	overRequestCPUPercent?: #Bound
-	// CPU requests over time.
+	// CPU requests over time, in core-hours.
 	requestedCoreHours?: #Bound
 	// The longest backlog of any queue.
 	maxBacklog?: #Bound
 	// For a pool: the most nodes at once.
 	maxNodes?: #Bound
-	// For a pool: nodes over time.
+	// For a pool: nodes over time, in node-hours.
 	nodeHours?: #Bound
 }

@@ -92,7 +92,7 @@ package schemas
 		// How often triggers are read while at zero or idle. KEDA's default is 30s.
 		pollingInterval?: #Duration
 		// How long every trigger must be inactive before the step to zero. KEDA's default is 5m.
-		cooldown?: #Duration
+		cooldownPeriod?: #Duration
 		// Go to zero while every trigger is inactive, although `replicas.min` is above zero.
 		idleAtZero?: bool
 		// What to do while a queue or Prometheus cannot be read.
@@ -200,6 +200,7 @@ package schemas
 		// The backlog above which the workload wakes from zero. Defaults to 0.
 		activation?: int & >=0 & <=1000000000 @want("a whole number of at least 0")
 		// Where the queue is, in the scaler's own keys, such as `queueURL` and `awsRegion`.
+		// The keys for the target and the activation come from the two fields above.
 		metadata!: [string]: string
 		#Trigger
 	}
@@ -296,7 +297,7 @@ package schemas
 		// When it closes.
 		end!: #Text
 	}
-	// How much earlier to raise the floor. Defaults to the time that scaling up, nodes and pods need.
+	// How much earlier to raise the floor, rounded up to a minute and at most a day. Defaults to the time that scaling up, nodes and pods need.
 	lead?: #Duration
 }
 

@@ -24,7 +24,7 @@ spec:
           awsRegion: eu-west-1
         authentication: aws
   keda:
-    cooldown: 10m
+    cooldownPeriod: 10m
     fallback: {replicas: 5}
 ---
 apiVersion: towtank.dev/v1

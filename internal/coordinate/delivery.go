@@ -29,6 +29,14 @@ type Delivery struct {
 	Own *Patch
 }
 
+// Field is one field of one object.
+type Field struct {
+	Group  string
+	Object finding.Object
+	// Pointer is a JSON Pointer.
+	Pointer string
+}
+
 // Path spells the field with dots.
 func (f Field) Path() string { return strings.ReplaceAll(f.Pointer[1:], "/", ".") }
 

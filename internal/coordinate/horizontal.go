@@ -14,7 +14,6 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/intent"
-	"github.com/towtank/towtank/internal/sim/hpa"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -33,8 +32,8 @@ type usage struct {
 func (p *planner) horizontal(w *Workload) {
 	s := w.Intent.Spec
 	if len(s.ScaleOn)+len(s.Schedules) == 0 {
-		if p.in.States(w.Intent, "replicas") {
-			w.report(layerLeftOut, []string{"replicas"}, "`replicas` has no effect, because no signal or schedule sets the count.", "add scaleOn, or remove replicas")
+		for _, field := range []string{"replicas", "behavior", "keda"} {
+			p.unused(w, field, "no signal or schedule sets the count")
 		}
 		return
 	}
@@ -54,9 +53,21 @@ func (p *planner) horizontal(w *Workload) {
 		p.scaledObject(w)
 	case len(s.ScaleOn) > 0:
 		p.hpa(w)
+	default:
+		p.unused(w, "behavior", "with schedules alone there is no HPA")
 	}
 	if len(s.Schedules) > 0 && !w.refused() {
 		p.schedules(w)
+	}
+	if w.HPA == nil && w.ScaledObject == nil && w.CronHPA == nil {
+		w.replicas = cluster.Range{} // No floor is above the minimum, so the count stays the manifest's.
+	}
+}
+
+// unused warns of a section that the Workload itself states in vain.
+func (p *planner) unused(w *Workload, field, why string) {
+	if p.in.States(w.Intent, field) {
+		w.report(layerLeftOut, []string{field}, fmt.Sprintf("`%s` has no effect, because %s.", field, why), "add scaleOn, or remove "+field)
 	}
 }
 
@@ -167,47 +178,4 @@ func valueTarget(value, average string) autoscalingv2.MetricTarget {
 		return autoscalingv2.MetricTarget{Type: autoscalingv2.ValueMetricType, Value: new(resource.MustParse(value))}
 	}
 	return autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: new(resource.MustParse(average))}
-}
-
-// behavior spells out both directions: an HPA with no `behavior` runs another
-// algorithm, and one with part of it would differ from what the server stores.
-func (p *planner) behavior(w *Workload) *autoscalingv2.HorizontalPodAutoscalerBehavior {
-	stated := w.Intent.Spec.Behavior
-	full := hpa.WithDefaults(autoscalingv2.HorizontalPodAutoscalerSpec{Behavior: &autoscalingv2.HorizontalPodAutoscalerBehavior{
-		ScaleUp: p.direction(w, "scaleUp", stated.ScaleUp), ScaleDown: p.direction(w, "scaleDown", stated.ScaleDown),
-	}}).Behavior
-	if full.ScaleDown.StabilizationWindowSeconds == nil {
-		full.ScaleDown.StabilizationWindowSeconds = new(int32(min(p.platform.HPA.DownscaleStabilization, longestWindow)))
-	}
-	return full
-}
-
-// longestWindow is the API server's bound on stabilizationWindowSeconds.
-const longestWindow = 3600
-
-func (p *planner) direction(w *Workload, name string, d spec.Direction) *autoscalingv2.HPAScalingRules {
-	rules := &autoscalingv2.HPAScalingRules{StabilizationWindowSeconds: d.StabilizationWindowSeconds}
-	if d.SelectPolicy != "" {
-		rules.SelectPolicy = new(autoscalingv2.ScalingPolicySelect(d.SelectPolicy))
-	}
-	for _, policy := range d.Policies {
-		rules.Policies = append(rules.Policies, autoscalingv2.HPAScalingPolicy{
-			Type: autoscalingv2.HPAScalingPolicyType(policy.Type), Value: policy.Value, PeriodSeconds: policy.PeriodSeconds})
-	}
-	if d.Tolerance == "" {
-		return rules
-	}
-	if !p.cluster.HPASettings().ConfigurableTolerance {
-		w.report(cannotGenerate, []string{"behavior", name, "tolerance"},
-			fmt.Sprintf("Kubernetes %s drops `tolerance` without a word, so the cluster's %g would apply in place of %s.", p.platform.Kubernetes, p.platform.HPA.Tolerance, d.Tolerance),
-			"remove it, or state in the Platform Kubernetes 1.35 or later, or from 1.33 the gate hpa.featureGates.HPAConfigurableTolerance")
-	}
-	text, percent := strings.CutSuffix(d.Tolerance, "%")
-	q := resource.MustParse(text)
-	milli := q.MilliValue()
-	if percent {
-		milli /= 100
-	}
-	rules.Tolerance = resource.NewMilliQuantity(milli, resource.DecimalSI)
-	return rules
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -36,7 +35,7 @@ func (p *Pool) karpenter(platform *spec.Platform, resolved *cluster.Pool, peaks 
 	out.Template.Metadata.Labels = in.Labels
 	out.Template.Spec = cluster.NodeSpec{NodeClassRef: class, Taints: resolved.Taints, ExpireAfter: in.ExpireAfter}
 	if seconds, err := series.ParseDuration(in.ExpireAfter); err == nil {
-		out.Template.Spec.ExpireAfter = GoDuration(seconds)
+		out.Template.Spec.ExpireAfter = series.GoDuration(seconds)
 	}
 	require := func(key string, values []string) {
 		if len(values) > 0 {
@@ -68,7 +67,7 @@ func (p *Pool) karpenter(platform *spec.Platform, resolved *cluster.Pool, peaks 
 	for _, b := range schedule.Budgets(peaks) {
 		budgets = append(budgets, cluster.NodeBudget{Nodes: "0", Reasons: []string{"Underutilized"}, Schedule: b.Schedule, Duration: b.Duration})
 	}
-	out.Disruption = &cluster.Disruption{ConsolidationPolicy: "WhenEmptyOrUnderutilized", ConsolidateAfter: GoDuration(p.Settle), Budgets: budgets}
+	out.Disruption = &cluster.Disruption{ConsolidationPolicy: "WhenEmptyOrUnderutilized", ConsolidateAfter: series.GoDuration(p.Settle), Budgets: budgets}
 	reasons.add("disruption.consolidateAfter", "Outlasts the longest scale-down window of an HPA on this pool.")
 	if len(budgets) > 1 {
 		reasons.add("disruption.budgets.1", "No consolidation in scheduled peaks. These times are UTC and cover both clock offsets.")
@@ -86,10 +85,4 @@ func nodeClass(name, cloud string) (cluster.NodeClassRef, bool) {
 		capacity.GCP:   {Group: "karpenter.k8s.gcp", Kind: "GCENodeClass", Name: name},
 	}[cloud]
 	return class, ok
-}
-
-// GoDuration spells seconds for the controllers, which know no days: 720h, 1h30m.
-func GoDuration(seconds int64) string {
-	text := (time.Duration(seconds) * time.Second).String()
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(text)
 }

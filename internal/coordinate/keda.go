@@ -2,7 +2,10 @@ package coordinate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +38,7 @@ func (p *planner) scaledObject(w *Workload) {
 			out.Triggers = append(out.Triggers, u.trigger())
 		} else if signal.NeedsKEDA() {
 			out.Triggers = append(out.Triggers, externalTrigger(signal))
+			w.checkMetadata(i, out.Triggers[len(out.Triggers)-1])
 		} else {
 			w.report(cannotGenerate, []string{"scaleOn", strconv.Itoa(i)},
 				"This Workload is scaled by KEDA, whose HPA cannot hold a Pods, Object or External metric of another adapter.",
@@ -43,6 +47,23 @@ func (p *planner) scaledObject(w *Workload) {
 	}
 	if s.KEDA != nil {
 		w.tuneKEDA(s.KEDA)
+	}
+}
+
+// checkMetadata refuses a scaler's key that the signal's own fields have given another value.
+func (w *Workload) checkMetadata(index int, written cluster.Trigger) {
+	var form string
+	var stated map[string]string
+	if s := w.Intent.Spec.ScaleOn[index]; s.Queue != nil {
+		form, stated = "queue", s.Queue.Metadata
+	} else if s.Prometheus != nil {
+		form, stated = "prometheus", s.Prometheus.Metadata
+	}
+	for _, key := range slices.Sorted(maps.Keys(stated)) {
+		if stated[key] != written.Metadata[key] {
+			w.report(cannotGenerate, []string{"scaleOn", strconv.Itoa(index), form, "metadata", key},
+				fmt.Sprintf("metadata.%s is %.60q, but the signal's own fields make it %.60q.", key, stated[key], written.Metadata[key]), "remove it from metadata")
+		}
 	}
 }
 
@@ -58,18 +79,17 @@ func (w *Workload) tuneKEDA(k *spec.KEDA) {
 		out.Fallback = &cluster.Fallback{FailureThreshold: f.FailureThreshold, Replicas: f.Replicas, Behavior: f.Behavior}
 	}
 	if w.replicas.Min > 0 && !k.IdleAtZero {
-		if k.PollingInterval != nil || k.Cooldown != nil {
-			w.report(layerLeftOut, []string{"keda"}, "pollingInterval and cooldown are left out: they govern only the step to and from zero, which this Workload never takes.",
+		if k.PollingInterval != nil || k.CooldownPeriod != nil {
+			w.report(layerLeftOut, []string{"keda"}, "pollingInterval and cooldownPeriod are left out: they govern only the step to and from zero, which this Workload never takes.",
 				"remove them, or set replicas.min to 0; `behavior` sets the pace above zero")
 		}
 		return
 	}
-	const most = 1<<31 - 1
 	if k.PollingInterval != nil {
-		out.PollingInterval = new(int32(min(*k.PollingInterval, most)))
+		out.PollingInterval = new(int32(min(*k.PollingInterval, math.MaxInt32)))
 	}
-	if k.Cooldown != nil {
-		out.CooldownPeriod = new(int32(min(*k.Cooldown, most)))
+	if k.CooldownPeriod != nil {
+		out.CooldownPeriod = new(int32(min(*k.CooldownPeriod, math.MaxInt32)))
 	}
 }
 

@@ -66,14 +66,6 @@ type Workload struct {
 	windows []schedule.Window
 }
 
-// Field is one field of one object.
-type Field struct {
-	Group  string
-	Object finding.Object
-	// Pointer is a JSON Pointer.
-	Pointer string
-}
-
 // Pool is everything derived for one node pool.
 type Pool struct {
 	Intent *spec.NodePool

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
@@ -59,6 +60,12 @@ func (p *Pool) checkRoom(platform *spec.Platform, pool *cluster.Pool) (found []f
 	case p.MaxNodes == 0 && p.Intent.Autoscaler == spec.ClusterAutoscaler:
 		report(cannotGenerate, "limits", fmt.Sprintf("The limits of pool %q are below one %s, so its node group could have no node.", name, p.Instance.Name),
 			"raise them to at least "+p.Instance.Capacity.String())
+	}
+	for _, other := range platform.Spec.NodePools {
+		if name := p.Intent.Name; p.Intent.ByPrefix() && other.Name != name && strings.HasPrefix(other.Name, name) {
+			report(cannotGenerate, "name", fmt.Sprintf("On GCE the chart finds groups by the start of their names, so the bounds of pool %q would also hold for %q.", name, other.Name),
+				"rename one, so that neither name starts with the other")
+		}
 	}
 	if !slices.ContainsFunc(pool.Shapes, func(s cluster.Shape) bool { return s.Free().CPU > 0 && s.Free().Memory > 0 }) {
 		report(cannotGenerate.As(finding.Warning), "instanceTypes", fmt.Sprintf("No node of pool %q has room for a pod after reservations and DaemonSets.", p.Intent.Name),

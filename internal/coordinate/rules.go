@@ -32,13 +32,13 @@ var (
 	layerLeftOut = finding.Rule{
 		ID: "intent-left-out", Family: family, Severity: finding.Warning,
 		Summary: "Part of the intent generates nothing",
-		Why:     "A VPA needs a request that no HPA divides by and a ceiling for it, and a disruption budget needs the pods' labels. Without them, that part is left out and the rest is written.",
+		Why:     "A VPA needs a request that no HPA divides by and a ceiling for it, and a disruption budget needs the pods' labels. Without them, that part is left out and the rest is written. So is a setting for something that is not generated.",
 		Fix:     "Supply what the finding names, or switch that part off.",
 	}
 	ceilingLowered = finding.Rule{
 		ID: "vertical-ceiling-lowered", Family: family, Severity: finding.Warning,
 		Summary: "A VPA ceiling was lowered to fit the cluster",
-		Why:     "The VPA knows nothing of quotas or node sizes, so towtank lowers its ceiling until the largest pod passes the LimitRange, fits the quota at full scale with surge, and fits a node. It warns when that overrides a stated ceiling or leaves memory no room to grow.",
+		Why:     "The VPA knows nothing of quotas or node sizes, so towtank lowers its ceiling until the largest pod passes the LimitRange, fits the quota at full scale with surge, and fits a node. It warns when that overrides a stated bound or leaves memory no room to grow.",
 		Fix:     "Raise the limit that binds, lower replicas.max, or state the lower ceiling.",
 	}
 	patchNotApplied = finding.Rule{

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/sim/vpa"
+	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -24,10 +22,10 @@ type bound struct {
 	request   int64
 	// least and wanted come from intent or the defaults; most is wanted after the cluster's limits.
 	least, wanted, most int64
-	// stated marks a wanted value from intent, at path.
-	stated          bool
-	path            []string
-	whyLeast, limit string
+	// statedLeast and stated mark a least and a wanted value from intent, whose section is at path.
+	statedLeast, stated bool
+	path                []string
+	whyLeast, limit     string
 }
 
 // vertical scopes the VPA to what no HPA divides by, and gives each request its wanted range.
@@ -41,6 +39,7 @@ func (p *planner) vertical(w *Workload) {
 			"set the DaemonSet's requests by hand, and remove this Workload")
 		return
 	}
+	before := len(w.findings)
 	for i, own := range v.Containers {
 		path := []string{"vertical", "containers", strconv.Itoa(i)}
 		if c := w.container(own.Name, path...); c >= 0 && own.On() && w.Target.Pod.Containers[c].Role != capacity.Regular {
@@ -57,9 +56,37 @@ func (p *planner) vertical(w *Workload) {
 			p.size(w, i, spec.Sizing{}, []string{"vertical"})
 		}
 	}
-	if len(w.bounds) == 0 && len(w.findings) == 0 {
+	if len(w.bounds) > 0 {
+		w.unusedBounds(v)
+	} else if len(w.findings) == before {
 		w.report(layerLeftOut.As(finding.Note), []string{"vertical"}, "No VPA is written: the HPA divides by every request that it could change.",
 			"give a target as a quantity, such as memory: 400Mi, or set vertical.enabled to false")
+	}
+}
+
+// unusedBounds warns of each bound that the Workload itself states on a resource which the VPA leaves alone.
+func (w *Workload) unusedBounds(v *spec.Vertical) {
+	for r := range capacity.NumResources {
+		fix := fmt.Sprintf("remove it, or add %s to `resources`", r)
+		if w.divided[r] {
+			fix = fmt.Sprintf("remove it, since the HPA divides by the %s request", r)
+		}
+		warn := func(section ...string) {
+			for _, side := range []string{"min", "max"} {
+				if path := slices.Concat(section, []string{side, r.String()}); w.Intent.Doc.Has(slices.Concat([]string{"spec"}, path)...) {
+					w.report(layerLeftOut, path, fmt.Sprintf("`%s` has no effect, because the VPA leaves that request alone.", source.FieldName(path)), fix)
+				}
+			}
+		}
+		bounds := w.boundsOf(r)
+		if bounds == nil {
+			warn("vertical")
+		}
+		for i, own := range v.Containers {
+			if own.On() && !slices.ContainsFunc(bounds, func(b *bound) bool { return w.Target.Containers[b.container].Name == own.Name }) {
+				warn("vertical", "containers", strconv.Itoa(i))
+			}
+		}
 	}
 }
 
@@ -82,7 +109,7 @@ func (p *planner) size(w *Workload, container int, own spec.Sizing, path []strin
 			}
 			continue
 		}
-		b := bound{container: container, resource: r, path: append(slices.Clip(path), "max"), values: cmp.Or(own.ControlledValues, v.ControlledValues, cluster.RequestsAndLimits)}
+		b := bound{container: container, resource: r, path: path, values: cmp.Or(own.ControlledValues, v.ControlledValues, cluster.RequestsAndLimits)}
 		if b.derive(w.Target, own.Min.Stated().Or(v.Min.Stated())[r], own.Max.Stated().Or(v.Max.Stated())[r]) {
 			w.bounds = append(w.bounds, b)
 			continue
@@ -96,7 +123,7 @@ func (p *planner) size(w *Workload, container int, own spec.Sizing, path []strin
 func (b *bound) derive(t *cluster.Workload, least, most capacity.Amount) bool {
 	declared := t.Pod.Containers[b.container]
 	request, limit := declared.Requests[b.resource].Value, declared.Limits[b.resource].Value
-	b.request, b.least, b.stated = request, least.Value, most.Set
+	b.request, b.least, b.statedLeast, b.stated = request, least.Value, least.Set, most.Set
 	b.wanted = most.Or(capacity.Of(max(limit, 2*request, b.least))).Value
 	b.most = b.wanted
 	if !least.Set && b.resource == capacity.Memory && limit > 0 && b.values == cluster.RequestsAndLimits {
@@ -111,89 +138,4 @@ func (b *bound) derive(t *cluster.Workload, least, most capacity.Amount) bool {
 		}
 	}
 	return b.wanted > 0
-}
-
-// vpaSpec writes the bounds as they stand, with the reasons for them.
-func (w *Workload) vpaSpec() (out cluster.VPASpec, reasons Reasons) {
-	v := w.Intent.Spec.Vertical
-	out = cluster.VPASpec{TargetRef: new(w.reference()), UpdatePolicy: &cluster.UpdatePolicy{UpdateMode: v.Mode}}
-	if v.MinReplicas > 0 {
-		out.UpdatePolicy.MinReplicas = &v.MinReplicas
-	}
-	var policies []cluster.ContainerPolicy
-	var scope []corev1.ResourceName
-	for _, b := range w.bounds {
-		name, r := w.Target.Containers[b.container].Name, b.resource
-		if len(policies) == 0 || policies[len(policies)-1].ContainerName != name {
-			policies = append(policies, cluster.ContainerPolicy{ContainerName: name, ControlledValues: b.values, MinAllowed: corev1.ResourceList{}, MaxAllowed: corev1.ResourceList{}})
-		}
-		policy, at := &policies[len(policies)-1], "resourcePolicy.containerPolicies."+strconv.Itoa(len(policies)-1)
-		policy.ControlledResources = append(policy.ControlledResources, r.Name())
-		if !slices.Contains(scope, r.Name()) {
-			scope = append(scope, r.Name())
-		}
-		if policy.MaxAllowed[r.Name()] = r.Quantity(b.most); b.limit != "" {
-			reasons.add(at+".maxAllowed."+r.String(), "The most that fits %s.", b.limit)
-		} else if !b.stated {
-			reasons.add(at+".maxAllowed."+r.String(), "The larger of the declared limit and twice the request.")
-		}
-		if b.least > 0 {
-			if policy.MinAllowed[r.Name()] = r.Quantity(min(b.least, b.most)); b.whyLeast != "" {
-				reasons.add(at+".minAllowed."+r.String(), "%s", b.whyLeast)
-			}
-		}
-	}
-	for r := range capacity.NumResources {
-		if w.divided[r] && !slices.Contains(scope, r.Name()) {
-			reasons.add("resourcePolicy.containerPolicies.0.controlledResources", "Not %s: the HPA divides by that request.", r)
-		}
-	}
-	reasons.add("resourcePolicy.containerPolicies."+strconv.Itoa(len(policies)), "Any other container, such as an injected sidecar, is left alone.")
-	policies = append(policies, cluster.ContainerPolicy{ContainerName: "*", Mode: vpa.Off, ControlledResources: scope})
-	out.ResourcePolicy.ContainerPolicies = policies
-	return out, reasons
-}
-
-// settleVertical writes the VPA once the ceilings fit, and says where that cost something.
-func (p *planner) settleVertical(w *Workload) {
-	if len(w.bounds) == 0 {
-		return
-	}
-	w.VPA = &Settings[cluster.VPASpec]{Name: w.name(w.Intent.Spec.Names.VPA)}
-	w.VPA.Spec, w.VPA.Reasons = w.vpaSpec()
-	for _, b := range w.bounds {
-		c, r := w.Target.Containers[b.container], b.resource
-		declared := w.Target.Pod.Containers[b.container]
-		stuck := r == capacity.Memory && b.most <= b.request
-		if b.limit != "" && (b.stated || stuck) {
-			message := fmt.Sprintf("The %s ceiling of container %q is %s, not %s: no more fits %s.", r, c.Name, r.Format(b.most), r.Format(b.wanted), b.limit)
-			if stuck {
-				message += " That is its present request, so it cannot grow out of an OOM kill."
-			}
-			w.report(ceilingLowered, b.path, message, fmt.Sprintf("make room there, or state vertical.max.%s: %s", r, r.Format(b.most)))
-		}
-		if r == capacity.Memory && p.wantsRestart(w, declared) && !c.RestartOnResize[r] && c.InjectedBy == "" {
-			w.RestartOnResize = append(w.RestartOnResize, c.Name)
-		}
-	}
-	if w.RestartOnResize != nil {
-		w.report(patchNotApplied, []string{"vertical", "mode"}, fmt.Sprintf("%s has no resizePolicy that restarts %s when memory is resized in place%s.",
-			w.Target.ID, strings.Join(w.RestartOnResize, ", "), map[bool]string{false: ", and without one Kubernetes 1.33 refuses to lower a memory limit"}[w.Intent.Spec.Vertical.RestartOnMemoryResize]),
-			"patch it with "+w.ResizePatchPath()+" from the output")
-	}
-}
-
-func (p *planner) wantsRestart(w *Workload, declared capacity.Container) bool {
-	v := w.Intent.Spec.Vertical
-	return w.ResizesInPlace() && (v.RestartOnMemoryResize || p.platform.Kubernetes.Minor == 33 && declared.Limits[capacity.Memory].Set)
-}
-
-// ResizesInPlace reports whether the VPA changes running pods without replacing them.
-func (w *Workload) ResizesInPlace() bool {
-	return w.VPA != nil && slices.Contains([]string{vpa.InPlace, vpa.InPlaceOrRecreate}, w.VPA.Spec.UpdatePolicy.UpdateMode)
-}
-
-// ResizePatchPath is where the output holds the patch for RestartOnResize.
-func (w *Workload) ResizePatchPath() string {
-	return DeliveryFolder + "resize-policy/" + w.Intent.Doc.Object.Key() + ".yaml"
 }

@@ -134,7 +134,7 @@ func (im *importer) scaledObjectFacts(o *cluster.ScaledObject) facts {
 	put(f, "maxReplicaCount", o.Bounds().Max)
 	settings := kedaSettings(o)
 	put(f, "pollingInterval", settings.PollingInterval)
-	put(f, "cooldownPeriod", settings.Cooldown)
+	put(f, "cooldownPeriod", settings.CooldownPeriod)
 	put(f, "fallback", o.Spec.Fallback)
 	if o.Bounds().Min > 0 {
 		put(f, "idleReplicaCount", o.Spec.IdleReplicaCount)

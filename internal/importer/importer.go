@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/towtank/towtank/internal/intent"
 	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
+	"github.com/towtank/towtank/internal/window"
 )
 
 // Options adjusts an import; the zero value imports everything.
@@ -79,8 +81,8 @@ type importer struct {
 
 // Import returns intent for the autoscalers among the documents. Unusable input is a finding.Problems error.
 func Import(ctx context.Context, docs []*source.Document, options Options) (*Result, error) {
-	if _, err := time.LoadLocation(options.ControllerTimeZone); err != nil || options.ControllerTimeZone == "Local" {
-		return nil, finding.Problems{{Message: fmt.Sprintf("%q is not a time zone", options.ControllerTimeZone), Fix: "give an IANA name such as Europe/Berlin or UTC"}}
+	if _, err := window.LoadZone(cmp.Or(options.ControllerTimeZone, "UTC")); err != nil {
+		return nil, finding.Problems{{Message: err.Error()}}
 	}
 	im, err := newImporter(docs, options)
 	if err != nil {

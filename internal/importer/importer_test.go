@@ -84,7 +84,7 @@ func TestImportWritesTheShortestIntentAndListsWhatDiffers(t *testing.T) {
 			bounds + "profile: web, vertical: {max: {memory: 3Gi}}", []string{"container app: controlledResources"}},
 		"a VPA gains a ceiling": {vpa("updatePolicy: {updateMode: Off}"), "vertical: {mode: 'Off'}", []string{"container app: maxAllowed.cpu", "container app: maxAllowed.memory"}},
 		"a queue has a short form": {scaledObject("cooldownPeriod: 60, initialCooldownPeriod: 9, triggers: [{type: redis, metadata: {listName: jobs, address: r, listLength: '7'}}]"),
-			"replicas: {min: 0, max: 20}, keda: {cooldown: 1m}, scaleOn: [{queue: {type: redis, perPod: 7, metadata: {listName: jobs, address: r}}}]", []string{"initialCooldownPeriod"}},
+			"replicas: {min: 0, max: 20}, keda: {cooldownPeriod: 1m}, scaleOn: [{queue: {type: redis, perPod: 7, metadata: {listName: jobs, address: r}}}]", []string{"initialCooldownPeriod"}},
 		"a cron trigger becomes the floor that it guarantees": {scaledObject("minReplicaCount: 2, triggers: [" + cron("5") + "]"),
 			bounds + "schedules: [{name: peak, minReplicas: 4, " + hours + "}]", nil},
 		"a floor that would come late opens early": {scaledObject("minReplicaCount: 2, triggers: [" + cron("10") + "]"),
@@ -152,7 +152,7 @@ func TestImportedOutputGeneratesTheSameObjects(t *testing.T) {
 		pods := deployment(app + pick("", ", {name: logs, resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {memory: 128Mi}}}"))
 		stated := object("towtank.dev/v1", "Workload", "web", "replicas: {min: 2, max: 30}, "+
 			pick("profile: web, ", "profile: worker, ", "profile: slow-start, ", "scaleOn: [{cpu: 250m}], ", "scaleOn: [{cpu: 55%, container: '*'}, {external: {metric: q, value: 3}}], ",
-				"scaleOn: [{prometheus: {serverAddress: 'http://p', query: 'sum(x)', perPod: 2.5}}], keda: {idleAtZero: true, cooldown: 2m}, ")+
+				"scaleOn: [{prometheus: {serverAddress: 'http://p', query: 'sum(x)', perPod: 2.5}}], keda: {idleAtZero: true, cooldownPeriod: 2m}, ")+
 			pick("", "behavior: {scaleUp: {stabilizationWindowSeconds: 30}}, ", "behavior: {scaleDown: {selectPolicy: Disabled}}, ")+
 			pick("", "names: {hpa: h, vpa: v}, ")+
 			pick("", "vertical: {enabled: false}", "vertical: {mode: InPlaceOrRecreate, minReplicas: 1, controlledValues: RequestsOnly}", "vertical: {containers: [{name: app, max: {memory: 5Gi}}]}"))

@@ -8,6 +8,8 @@ import (
 	"github.com/towtank/towtank/internal/spec"
 )
 
+const noField = "Intent has no field for this; patch the generated object if you need it."
+
 // why gives the generator's reason for a difference.
 func (s *Service) why(d Difference) string {
 	switch d.Field {
@@ -42,7 +44,7 @@ func (s *Service) why(d Difference) string {
 	if strings.HasPrefix(d.Field, "container ") {
 		return s.whyResized(d)
 	}
-	return "Intent has no field for this; patch the generated object if you need it."
+	return noField
 }
 
 func (s *Service) whyResized(d Difference) string {
@@ -64,7 +66,7 @@ func (s *Service) whyResized(d Difference) string {
 	case resource != "" || strings.HasPrefix(bound, "controlled"):
 		return "The container has no request or limit from which to derive a ceiling; state `vertical.max`."
 	}
-	return "Intent has no field for this; patch the generated object if you need it."
+	return noField
 }
 
 func (im *importer) whyGone(o *cluster.Object) string {

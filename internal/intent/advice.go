@@ -11,18 +11,27 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
 	"github.com/towtank/towtank/internal/series"
+	"github.com/towtank/towtank/internal/window"
 )
+
+// supply says how to state a field that is missing.
+func supply(f *schema.Field) string {
+	if f.Type == schema.Object || f.Type == schema.Map {
+		return "add " + f.Name + ": " + sketch(f)
+	}
+	return "add " + f.Name + ": " + f.Wanted()
+}
 
 // sketch shows the shape of a mapping.
 func sketch(f *schema.Field) string {
 	if f.Type == schema.Map {
-		return "write {KEY: VALUE}"
+		return "{KEY: VALUE}"
 	}
 	names := f.Names()
 	if f.OneOf != nil {
-		return "write {" + f.OneOf[0] + ": ...}, or another of " + alternatives(f.OneOf)
+		return "{" + f.OneOf[0] + ": ...}, or another of " + finding.List(f.OneOf, "or")
 	}
-	return "write {" + strings.Join(names[:min(len(names), 3)], ": ..., ") + ": ...}"
+	return "{" + strings.Join(names[:min(len(names), 3)], ": ..., ") + ": ...}"
 }
 
 // explainValue says why a field refuses a text, which may well have the right form.
@@ -42,8 +51,8 @@ func suggestValue(f *schema.Field, text string) string {
 	if strings.EqualFold(text, "false") && slices.Contains(f.Enum, "Off") {
 		return `a YAML tool has turned a bare Off into false; write "Off" in quotes`
 	}
-	if near, ok := finding.Nearest(text, f.Enum); ok {
-		return fmt.Sprintf("did you mean %q?", near)
+	if f.Enum != nil {
+		return finding.Suggest(text, f.Enum, "choose one of those")
 	}
 	if f.Type == schema.Integer || f.Type == schema.Number {
 		return suggestNumber(f, text)
@@ -54,12 +63,13 @@ func suggestValue(f *schema.Field, text string) string {
 	tight := strings.ReplaceAll(text, " ", "")
 	units := strings.NewReplacer("mib", "Mi", "gib", "Gi", "mb", "Mi", "gb", "Gi", "mi", "Mi", "gi", "Gi", "m", "Mi", "g", "Gi")
 	times := strings.NewReplacer("minutes", "m", "mins", "m", "min", "m", "seconds", "s", "sec", "s", "hours", "h", "hour", "h", "days", "d", "day", "d")
+	zone, _ := window.NearestZone(text)
 	for _, guess := range []string{
 		tight, strings.ToLower(tight), strings.ReplaceAll(tight, ",", "."), tight + "%",
 		times.Replace(strings.ToLower(tight)), units.Replace(strings.ToLower(tight)),
-		strings.ReplaceAll(strings.ToLower(tight), "_", "-"), strings.ReplaceAll(text, " ", "_"), capitalized(text),
+		strings.ReplaceAll(strings.ToLower(tight), "_", "-"), zone, tight + ":00",
 	} {
-		if _, ok := judge(f, guess); ok && f.Definition != "Text" {
+		if _, ok := judge(f, guess); ok && guess != "" && f.Definition != "Text" {
 			return fmt.Sprintf("did you mean %q?", guess)
 		}
 	}
@@ -83,27 +93,9 @@ func suggestNumber(f *schema.Field, text string) string {
 	return "round it"
 }
 
-// capitalized spells america/new_york as America/New_York.
-func capitalized(text string) string {
-	letters := []byte(strings.ToLower(text))
-	for i, c := range letters {
-		if 'a' <= c && c <= 'z' && (i == 0 || strings.IndexByte("/_-", letters[i-1]) >= 0) {
-			letters[i] = c - 'a' + 'A'
-		}
-	}
-	return string(letters)
-}
-
 // didYouMean points to the nearest of the known names, or lists them.
 func didYouMean(word string, known []string) string {
-	return finding.Suggest(word, known, "use "+alternatives(known))
-}
-
-func alternatives(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+	return finding.Suggest(word, known, "use "+finding.List(known, "or"))
 }
 
 func describe(n *yaml.Node) string {
@@ -117,3 +109,47 @@ func describe(n *yaml.Node) string {
 }
 
 func shorten(text string) string { return fmt.Sprintf("%.80q", text) }
+
+// suggestField returns the sibling that an unknown key was meant to be, if any, and the advice.
+func suggestField(root, parent *schema.Field, key string) (meant, fix string) {
+	names := parent.Names()
+	near, ok := finding.Nearest(key, names)
+	// A field that exists elsewhere was misplaced, unless a sibling is only a letter away.
+	if home := locate(root, key); home != "" && (!ok || max(len(near)-len(key), len(key)-len(near)) > 1) {
+		if own, found := strings.CutSuffix(strings.ToLower(key), strings.ToLower(parent.Name)); found && parent.Lookup(own) != nil {
+			meant = own
+		}
+		return meant, "did you mean " + home + "?"
+	}
+	if ok {
+		return near, fmt.Sprintf("did you mean %q?", near)
+	}
+	for _, name := range names {
+		if short, long := strings.ToLower(key), strings.ToLower(name); len(key) > 2 && (strings.HasPrefix(long, short) || strings.HasPrefix(short, long)) {
+			return name, fmt.Sprintf("did you mean %q?", name)
+		}
+	}
+	return "", "the fields here are " + strings.Join(names, ", ")
+}
+
+// locate finds a misplaced key elsewhere in the kind, nearest to the root
+// first. It also reads minReplicas as replicas.min.
+func locate(root *schema.Field, key string) string {
+	type place struct {
+		path  string
+		field *schema.Field
+	}
+	for queue := []place{{"", root}}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		if at.field.Elem != nil {
+			queue = append(queue, place{at.path + "[]", at.field.Elem})
+		}
+		for _, f := range at.field.Fields {
+			if f.Name == key || strings.EqualFold(f.Name+at.field.Name, key) {
+				return join(at.path, f.Name)
+			}
+			queue = append(queue, place{join(at.path, f.Name), f})
+		}
+	}
+	return ""
+}

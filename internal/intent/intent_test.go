@@ -109,6 +109,12 @@ func TestOneSlipIsOneProblemWithItsFix(t *testing.T) {
 		{"Workload", web + "names: {hpa: a.-b}", 7, "both sides of each dot"},
 		{"Workload", web + "vertical: {max: {memory: 0}}", 7, "a ceiling of zero"},
 		{"Workload", web + "vertical: {containers: [{name: a, resources: []}]}", 7, "the list is empty"},
+		{"Workload", web + "vertical: {min: {memory: 2Gi}, containers: [{name: a, max: {memory: 1Gi}}]}", 7, "max.memory 1Gi is below vertical.min.memory 2Gi"},
+		{"Workload", web + "vertical: {max: {cpu: 1}, containers: [{name: a, min: {cpu: 2}}]}", 7, "max.cpu 1 is below containers[0].min.cpu 2"},
+		{"Workload", web + "keda: {pollingInterval: 0s}", 7, "a period of zero"},
+		{"Workload", web + "scaleOn: [{object: {metric: a, value: 1}}]", 7, "add describedObject: {apiVersion: ..., kind: ..., name: ...}"},
+		{"Platform", "delivery: {tool: flux, source: 'https://git.example/fleet', path: a}", 5, "not its URL"},
+		{"Platform", "schedules: {controllerTimeZone: america/new york}", 5, `did you mean "America/New_York"?`},
 		{"Platform", "kubernetes: 1.3", 5, `write "1.30" in quotes`},
 		{"Platform", "hpa: {syncPeriod: 0s}", 5, "a period of zero"},
 		{"Platform", "schedules: {controllerTimeZone: europe/berlin}", 5, `did you mean "Europe/Berlin"?`},
@@ -126,6 +132,23 @@ func TestOneSlipIsOneProblemWithItsFix(t *testing.T) {
 		_, problems := load(t, document(c.kind, c.body))
 		if len(problems) != 1 || problems[0].Line != c.line || !strings.Contains(problems[0].Error(), c.want) {
 			t.Errorf("%q: want one problem on line %d with %q, got:\n%v", c.body, c.line, c.want, problems)
+		}
+	}
+}
+
+func TestAMistakeInAWindowNamesItsFieldAndLine(t *testing.T) {
+	for _, c := range []struct {
+		window, want string
+		line         int
+	}{
+		{"cron:\n    start: 0 9 * * *\n    end: 0 17 * *", "spec.schedules[0].cron.end", 11},
+		{"days: Mon\n  cron: {start: 0 9 * * *, end: 0 17 * * *}", "spec.schedules[0].cron: it replaces days", 10},
+		{"from: 9\n  to: 24:00:00", `did you mean "9:00"?`, 9},
+	} {
+		_, problems := load(t, document("Platform", "schedules: {backend: keda}"),
+			document("Workload", "schedules:\n- name: a\n  timeZone: UTC\n  minReplicas: 2\n  "+c.window))
+		if len(problems) != 1 || problems[0].Line != c.line || !strings.Contains(problems[0].Error(), c.want) {
+			t.Errorf("%q: want line %d with %q, got:\n%v", c.window, c.line, c.want, problems)
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package intent
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
@@ -52,7 +52,7 @@ func (r *reader) read(n *yaml.Node, f *schema.Field, path string, line int) *val
 	case f.Type != schema.Object && f.Type != schema.Map:
 		return r.readScalar(v, n, path)
 	case n.Kind != yaml.MappingNode:
-		return r.refuse(v, path, "want a mapping, not "+describe(n), sketch(f))
+		return r.refuse(v, path, "want a mapping, not "+describe(n), "write "+sketch(f))
 	}
 	for i := 0; i+1 < len(n.Content); i += 2 {
 		r.readEntry(v, n.Content[i], n.Content[i+1], n, path)
@@ -98,7 +98,7 @@ func (r *reader) readEntry(v *value, key, n, parent *yaml.Node, path string) {
 func (r *reader) checkPresence(v *value, path string) {
 	for _, f := range v.field.Fields {
 		if f.Required && v.get(f.Name) == nil {
-			r.complain(v.origin.Position, join(path, f.Name), "missing required field", "add "+f.Name+": "+f.Wanted())
+			r.complain(v.origin.Position, join(path, f.Name), "missing required field", supply(f))
 		}
 	}
 	if v.field.OneOf == nil {
@@ -106,54 +106,10 @@ func (r *reader) checkPresence(v *value, path string) {
 	}
 	set := slices.DeleteFunc(slices.Clone(v.field.OneOf), func(name string) bool { return v.get(name) == nil })
 	if len(set) == 0 {
-		r.refuse(v, path, "missing required field", "add one of "+alternatives(v.field.OneOf))
+		r.refuse(v, path, "missing required field", "add one of "+finding.List(v.field.OneOf, "or"))
 	} else if len(set) > 1 {
 		r.refuse(v, path, strings.Join(set, " and ")+" cannot be combined", "keep one, or give each an entry of its own")
 	}
-}
-
-// suggestField returns the sibling that an unknown key was meant to be, if any, and the advice.
-func suggestField(root, parent *schema.Field, key string) (meant, fix string) {
-	names := parent.Names()
-	near, ok := finding.Nearest(key, names)
-	// A field that exists elsewhere was misplaced, unless a sibling is only a letter away.
-	if home := locate(root, key); home != "" && (!ok || max(len(near)-len(key), len(key)-len(near)) > 1) {
-		if own, found := strings.CutSuffix(strings.ToLower(key), strings.ToLower(parent.Name)); found && parent.Lookup(own) != nil {
-			meant = own
-		}
-		return meant, "did you mean " + home + "?"
-	}
-	if ok {
-		return near, fmt.Sprintf("did you mean %q?", near)
-	}
-	for _, name := range names {
-		if short, long := strings.ToLower(key), strings.ToLower(name); len(key) > 2 && (strings.HasPrefix(long, short) || strings.HasPrefix(short, long)) {
-			return name, fmt.Sprintf("did you mean %q?", name)
-		}
-	}
-	return "", "the fields here are " + strings.Join(names, ", ")
-}
-
-// locate finds a misplaced key elsewhere in the kind, nearest to the root
-// first. It also reads minReplicas as replicas.min.
-func locate(root *schema.Field, key string) string {
-	type place struct {
-		path  string
-		field *schema.Field
-	}
-	for queue := []place{{"", root}}; len(queue) > 0; queue = queue[1:] {
-		at := queue[0]
-		if at.field.Elem != nil {
-			queue = append(queue, place{at.path + "[]", at.field.Elem})
-		}
-		for _, f := range at.field.Fields {
-			if f.Name == key || strings.EqualFold(f.Name+at.field.Name, key) {
-				return join(at.path, f.Name)
-			}
-			queue = append(queue, place{join(at.path, f.Name), f})
-		}
-	}
-	return ""
 }
 
 // null also holds for a list of nothing but bare dashes, which must not replace a profile's list.
@@ -171,4 +127,36 @@ func hasKey(mapping *yaml.Node, key string) bool {
 		}
 	}
 	return false
+}
+
+func (r *reader) readScalar(v *value, n *yaml.Node, path string) *value {
+	text := n.Value
+	if v.field.Joined && n.Kind == yaml.SequenceNode {
+		if len(n.Content) == 0 {
+			return r.refuse(v, path, "the list is empty", "name at least one, or remove the field to mean all")
+		}
+		words := make([]string, len(n.Content))
+		for i, entry := range n.Content {
+			if entry.Kind != yaml.ScalarNode {
+				return r.refuse(v, index(path, i), "want a single value, not "+describe(entry), "write each as an entry of its own")
+			}
+			words[i] = entry.Value
+		}
+		text = strings.Join(words, ",")
+	} else if n.Kind != yaml.ScalarNode {
+		return r.refuse(v, path, "want a single value, not "+describe(n), "write "+v.field.Wanted())
+	}
+	var ok bool
+	if v.text, ok = r.verdicts.judge(v.field, text); !ok {
+		message, fix := explainValue(v.field, text)
+		return r.refuse(v, path, message, fix)
+	}
+	return v
+}
+
+// checkKey holds the keys of a label map to Kubernetes' rule.
+func (r *reader) checkKey(f *schema.Field, key string, at finding.Position, path string) {
+	if (f.Definition == "Labels" || f.Name == "annotations") && validation.IsQualifiedName(key) != nil {
+		r.complain(at, path, shorten(key)+" is not a valid key", "use letters, digits, -, _ and ., with an optional prefix such as example.com/")
+	}
 }

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/schema"
 	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/window"
@@ -73,11 +72,7 @@ func respell(f *schema.Field, text string) string {
 		}
 	}
 	if f.Definition == "Clock" || f.Definition == "WindowTime" {
-		for _, layout := range []string{"15:04", "15:04:05", "3:04pm", "3pm"} {
-			if t, err := time.Parse(layout, strings.ToLower(strings.ReplaceAll(text, " ", ""))); err == nil && t.Second() == 0 {
-				return t.Format("15:04")
-			}
-		}
+		return window.Respell(text)
 	}
 	return text
 }
@@ -118,34 +113,18 @@ func timestamp(text string) (string, bool) {
 	return "", false
 }
 
-func (r *reader) readScalar(v *value, n *yaml.Node, path string) *value {
-	text := n.Value
-	if v.field.Joined && n.Kind == yaml.SequenceNode {
-		if len(n.Content) == 0 {
-			return r.refuse(v, path, "the list is empty", "name at least one, or remove the field to mean all")
-		}
-		words := make([]string, len(n.Content))
-		for i, entry := range n.Content {
-			if entry.Kind != yaml.ScalarNode {
-				return r.refuse(v, index(path, i), "want a single value, not "+describe(entry), "write each as an entry of its own")
-			}
-			words[i] = entry.Value
-		}
-		text = strings.Join(words, ",")
-	} else if n.Kind != yaml.ScalarNode {
-		return r.refuse(v, path, "want a single value, not "+describe(n), "write "+v.field.Wanted())
-	}
-	var ok bool
-	if v.text, ok = r.verdicts.judge(v.field, text); !ok {
-		message, fix := explainValue(v.field, text)
-		return r.refuse(v, path, message, fix)
-	}
-	return v
+func number(v *value) int {
+	n, _ := strconv.Atoi(v.text) // The schema has accepted it.
+	return n
 }
 
-// checkKey holds the keys of a label map to Kubernetes' rule.
-func (r *reader) checkKey(f *schema.Field, key string, at finding.Position, path string) {
-	if (f.Definition == "Labels" || f.Name == "annotations") && validation.IsQualifiedName(key) != nil {
-		r.complain(at, path, shorten(key)+" is not a valid key", "use letters, digits, -, _ and ., with an optional prefix such as example.com/")
-	}
+func seconds(v *value) int64 {
+	s, _ := series.ParseDuration(v.text) // The schema has accepted it.
+	return s
+}
+
+// zero reports whether v is a quantity of nothing.
+func (v *value) zero() bool {
+	q, err := resource.ParseQuantity(v.word())
+	return err == nil && q.IsZero()
 }

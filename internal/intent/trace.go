@@ -2,7 +2,6 @@ package intent
 
 import (
 	"github.com/towtank/towtank/internal/schema"
-	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -29,9 +28,4 @@ func (in *Intent) Trace(w *spec.Workload) (settings []Setting) {
 func (in *Intent) States(w *spec.Workload, path ...string) bool {
 	v := in.final[w].get("spec").get(path...)
 	return v != nil && v.origin.Layer == w.Kind
-}
-
-func seconds(v *value) int64 {
-	s, _ := series.ParseDuration(v.text) // The schema has accepted it.
-	return s
 }

@@ -42,7 +42,7 @@ func TestToleranceIsRefusedWhereTheServerWouldDropIt(t *testing.T) {
 }
 
 func TestAQueueSelectsKEDAInPlaceOfAnHPA(t *testing.T) {
-	r := passing(t, deployment("api", app), workload("api", `replicas: {min: 0, max: 8}, keda: {cooldown: 10m, fallback: {replicas: 3}}, scaleOn: [
+	r := passing(t, deployment("api", app), workload("api", `replicas: {min: 0, max: 8}, keda: {cooldownPeriod: 10m, fallback: {replicas: 3}}, scaleOn: [
   {queue: {type: kafka, perPod: 50, activation: 5, authentication: ClusterTriggerAuthentication/bus, metadata: {bootstrapServers: "kafka:9092", consumerGroup: g, topic: t}}}]`))
 	expect(t, r, hpa+"kind=", keda+"spec.minReplicaCount=0", keda+"spec.cooldownPeriod=600", keda+"spec.fallback.failureThreshold=3",
 		keda+"spec.triggers.0.metadata.lagThreshold=50", keda+"spec.triggers.0.metadata.activationLagThreshold=5",

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/towtank/towtank/internal/coordinate"
 	"github.com/towtank/towtank/internal/finding"
@@ -79,22 +78,10 @@ func (r *Renderer) workloadAlerts(w *coordinate.Workload) (rules []alert) {
 
 func (r *Renderer) poolAlerts(p *coordinate.Pool) []alert {
 	name := p.Intent.Name
-	expr := fmt.Sprintf("cluster_autoscaler_node_group_target_count{%[1]s} >= cluster_autoscaler_node_group_max_count{%[1]s}", r.groupMatchers(name))
+	expr := fmt.Sprintf("cluster_autoscaler_node_group_target_count{%[1]s} >= cluster_autoscaler_node_group_max_count{%[1]s}", fmt.Sprintf("node_group=~%q", groupPattern(p.Intent)))
 	if p.NodePool != nil {
 		// Capacity comes in whole nodes, so a pool is full before its usage equals its limit.
 		expr = fmt.Sprintf("karpenter_nodepools_usage{nodepool=%[1]q} > 0.9 * karpenter_nodepools_limit{nodepool=%[1]q}", name)
 	}
 	return []alert{r.alert("NodePoolAtLimit", expr, "Node pool "+name+" is at or near its limit, so new pods may stay pending.")}
-}
-
-// groupMatchers selects a pool's node groups, which Cluster Autoscaler reports under a
-// cloud's name that contains the pool's. The groups of web-spot are not those of web.
-func (r *Renderer) groupMatchers(pool string) string {
-	matchers := fmt.Sprintf("node_group=~%q", ".*"+pool+".*")
-	for _, other := range r.Platform.Spec.NodePools {
-		if other.Name != pool && strings.Contains(other.Name, pool) {
-			matchers += fmt.Sprintf(",node_group!~%q", ".*"+other.Name+".*")
-		}
-	}
-	return matchers
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/coordinate"
+	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -45,7 +46,9 @@ func (r *Renderer) helmValues(groups []*coordinate.Pool) (string, error) {
 			if flags.ClusterName != "" {
 				values.AutoDiscovery = map[string]string{"clusterName": flags.ClusterName}
 			}
-		case p.Intent.Cloud == capacity.GCP:
+		case p.Intent.ByPrefix():
+			// Without a cluster's name the chart leaves out its Deployment, although on GCE nothing reads it.
+			values.AutoDiscovery = map[string]string{"clusterName": cmp.Or(flags.ClusterName, r.Platform.Metadata.Name)}
 			reasons = append(reasons, coordinate.Reason{Path: fmt.Sprintf("autoscalingGroupsnamePrefix.%d", len(values.GroupPrefixes)), Why: p.Why})
 			values.GroupPrefixes = append(values.GroupPrefixes, group)
 		default:
@@ -54,7 +57,7 @@ func (r *Renderer) helmValues(groups []*coordinate.Pool) (string, error) {
 		}
 		values.CloudProvider, settle = cmp.Or(values.CloudProvider, provider), max(settle, p.Settle)
 		if weight := strconv.Itoa(int(max(p.Intent.Weight, 1))); flags.Expander == "priority" {
-			values.ExpanderPriorities[weight] = append(values.ExpanderPriorities[weight], ".*"+p.Intent.Name+".*")
+			values.ExpanderPriorities[weight] = append(values.ExpanderPriorities[weight], "^"+groupPattern(p.Intent)+"$")
 		}
 	}
 	if settle == 0 {
@@ -62,10 +65,10 @@ func (r *Renderer) helmValues(groups []*coordinate.Pool) (string, error) {
 	}
 	values.ExtraArgs = map[string]string{
 		"expander":                         flags.Expander,
-		"scan-interval":                    coordinate.GoDuration(int64(flags.ScanInterval)),
+		"scan-interval":                    series.GoDuration(int64(flags.ScanInterval)),
 		"scale-down-utilization-threshold": strconv.FormatFloat(flags.ScaleDownUtilizationThreshold, 'f', -1, 64),
-		"scale-down-unneeded-time":         coordinate.GoDuration(settle),
-		"scale-down-delay-after-add":       coordinate.GoDuration(int64(flags.ScaleDownDelayAfterAdd)),
+		"scale-down-unneeded-time":         series.GoDuration(settle),
+		"scale-down-delay-after-add":       series.GoDuration(int64(flags.ScaleDownDelayAfterAdd)),
 	}
 	if r.alerting() {
 		values.ExtraArgs["emit-per-nodegroup-metrics"] = "true"
@@ -73,6 +76,10 @@ func (r *Renderer) helmValues(groups []*coordinate.Pool) (string, error) {
 	if settle > int64(flags.ScaleDownUnneededTime) {
 		reasons = append(reasons, coordinate.Reason{Path: "extraArgs.scale-down-unneeded-time", Why: "Outlasts the longest scale-down window of an HPA."})
 	}
+	advice := "Values for the cluster-autoscaler Helm chart."
+	if values.AutoDiscovery == nil && values.Groups == nil {
+		advice += " It deploys nothing until autoDiscovery is set too; clusterAutoscaler.clusterName in the Platform writes that."
+	}
 	text, err := Document(values, "", reasons)
-	return file("Values for the cluster-autoscaler Helm chart.", text), err
+	return file(advice, text), err
 }

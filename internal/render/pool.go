@@ -8,6 +8,7 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/coordinate"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -24,7 +25,7 @@ func (r *Renderer) Pool(p *coordinate.Pool) ([]Object, error) {
 		return r.Platform.Doc.At(cause...)
 	}
 	// Deleting a NodePool deletes its nodes, so that is never left to pruning.
-	b := r.batch(ClusterFolder+"/"+p.Intent.Name+".yaml", origin(nil), spec.Metadata{Annotations: map[string]string{
+	b := r.batch(clusterFolder+"/"+p.Intent.Name+".yaml", origin(nil), spec.Metadata{Annotations: map[string]string{
 		"kustomize.toolkit.fluxcd.io/prune": "disabled",
 		"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
 	}})
@@ -36,12 +37,30 @@ func (r *Renderer) Pool(p *coordinate.Pool) ([]Object, error) {
 	return b.objects, b.err
 }
 
+// groupPattern matches the whole of the names by which Cluster Autoscaler knows a pool's
+// groups. It leaves room only for what the cloud adds, so that web does not take in web-spot.
+func groupPattern(p *spec.NodePool) string {
+	switch by := p.Manager(); {
+	case by == spec.ByClusterAPI:
+		return "MachineDeployment/[^/]+/" + p.Name
+	case p.ByPrefix():
+		return ".*/instanceGroups/" + p.Name + ".*"
+	case by == spec.ByHelm:
+		return p.Name
+	case p.Cloud == capacity.AWS:
+		return "eks-" + p.Name + "-[0-9a-f]{8}[-0-9a-f]*"
+	case p.Cloud == capacity.Azure:
+		return "aks-" + p.Name + "-[0-9]+-vmss"
+	}
+	return ".*/gke-.*-" + p.Name + "-[0-9a-f]{8}-grp"
+}
+
 func clusterAPIPatch(p *coordinate.Pool) (string, error) {
 	const size, shape = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-", "capacity.cluster-autoscaler.kubernetes.io/"
 	annotations := map[string]string{
 		size + "min-size": strconv.Itoa(p.Intent.MinNodes),
 		size + "max-size": strconv.Itoa(p.MaxNodes),
-		"cluster.x-k8s.io/autoscaling-options-scaledownunneededtime": coordinate.GoDuration(p.Settle),
+		"cluster.x-k8s.io/autoscaling-options-scaledownunneededtime": series.GoDuration(p.Settle),
 		// A group with no node has nothing else to tell the autoscaler its shape.
 		shape + "cpu":     capacity.FormatCPU(p.Instance.Capacity.CPU),
 		shape + "memory":  capacity.FormatMemory(p.Instance.Capacity.Memory),

@@ -17,8 +17,8 @@ import (
 	"github.com/towtank/towtank/internal/spec"
 )
 
-// ClusterFolder holds the objects that have no namespace; no namespace can have its name.
-const ClusterFolder = "_cluster"
+// clusterFolder holds the objects that have no namespace; no namespace can have its name.
+const clusterFolder = "_cluster"
 
 // Object is one generated Kubernetes object.
 type Object struct {

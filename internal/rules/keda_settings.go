@@ -114,7 +114,7 @@ func (k *checker) checkIgnored(s *cluster.ScaledObject) {
 	if cooldown := s.Spec.CooldownPeriod; cooldown != nil {
 		// At the HPA's own window it is merely redundant.
 		same := s.Target != nil && int64(*cooldown) == k.ScaleDownWindow(s.Target) || *cooldown == 300
-		report(specOf(&s.Object, "cooldownPeriod"), same, advise(&s.Object, kedaSettingIgnored.Fix, "Remove keda.cooldown, and set behavior.scaleDown.stabilizationWindowSeconds."))
+		report(specOf(&s.Object, "cooldownPeriod"), same, advise(&s.Object, kedaSettingIgnored.Fix, "Remove keda.cooldownPeriod, and set behavior.scaleDown.stabilizationWindowSeconds."))
 	} else if s.Spec.PollingInterval != nil && !slices.ContainsFunc(s.Spec.Triggers, func(t cluster.Trigger) bool { return t.UseCachedMetrics }) {
 		report(specOf(&s.Object, "pollingInterval"), true, "Remove it; the HPA reads the triggers at each of its own syncs.")
 	}

@@ -1,10 +1,10 @@
 package schedule
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/towtank/towtank/internal/series"
 	"github.com/towtank/towtank/internal/window"
 )
 
@@ -81,7 +81,7 @@ func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece) []B
 	}
 	budgets := make([]Budget, len(hits))
 	for i, h := range hits {
-		budgets[i] = Budget{h.String(), hoursAndMinutes(h.minutes)}
+		budgets[i] = Budget{h.String(), series.GoDuration(int64(h.minutes) * 60)}
 	}
 	return budgets
 }
@@ -90,15 +90,4 @@ func toBudgets(pieces window.Pattern, widen func(window.Piece) window.Piece) []B
 func touchedWeekdays(days window.Days) window.Days {
 	all := window.EveryDay()
 	return all.Without(wholeWeekdays(all.Without(days)))
-}
-
-// hoursAndMinutes uses the only units that a budget's duration takes.
-func hoursAndMinutes(minutes int) string {
-	switch {
-	case minutes < 60:
-		return fmt.Sprintf("%dm", minutes)
-	case minutes%60 == 0:
-		return fmt.Sprintf("%dh", minutes/60)
-	}
-	return fmt.Sprintf("%dh%dm", minutes/60, minutes%60)
 }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"fmt"
 	"math/bits"
 	"slices"
 	"sync"
@@ -78,7 +77,7 @@ func (w Window) acrossChanges(p window.Pattern, clock *time.Location, edgesMatte
 		}
 		p = p.Add(exposed, start, last)
 		n.add(w, "accept it, or move the window's edges away from that hour", "Clocks in %s change at %s, so %s also holds from %s to %s %s.",
-			clock, clockTime(c.from), w.Name, clockTime(start), clockTime(last), days)
+			clock, window.Clock(c.from), w.Name, window.Clock(start), window.Clock(last), days)
 	}
 	return p
 }
@@ -111,8 +110,6 @@ func differ(a, b window.Days) window.Days { return a.Without(b).Or(b.Without(a))
 func minuteOfDay(m int) int {
 	return (m%window.MinutesPerDay + window.MinutesPerDay) % window.MinutesPerDay
 }
-
-func clockTime(m int) string { return fmt.Sprintf("%02d:%02d", minuteOfDay(m)/60, minuteOfDay(m)%60) }
 
 // minutesInYear measures a pattern over the reference year.
 func minutesInYear(p window.Pattern) int {

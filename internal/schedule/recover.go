@@ -69,7 +69,7 @@ func plainest(start, end string, want func(from, to int64) []window.Interval) (w
 }
 
 func firstTime(c window.Cron) string {
-	text := clockTime(bits.TrailingZeros64(c.Hours)*60 + bits.TrailingZeros64(c.Minutes))
+	text := window.Clock(bits.TrailingZeros64(c.Hours)*60 + bits.TrailingZeros64(c.Minutes))
 	if c.Hours == window.AllHours {
 		return text[2:]
 	}

@@ -29,7 +29,7 @@ func playWeek(jobs []timedJob) (*week, error) {
 			}
 			if due != nil && due.TargetSize != j.TargetSize {
 				return nil, fmt.Errorf("jobs %s and %s both fire at %s on %s with different sizes",
-					due.Name, j.Name, clockTime(minute), time.Weekday(minute/window.MinutesPerDay))
+					due.Name, j.Name, window.Clock(minute), time.Weekday(minute/window.MinutesPerDay))
 			}
 			due, last = j, j
 		}
@@ -116,7 +116,7 @@ func mergeHourly(list []opening) []opening {
 
 func (o opening) spec() window.Spec {
 	end := o.from + o.length
-	spec := window.Spec{Days: weekdayNames(o.weekdays), From: clockTime(o.from), To: clockTime(end)}
+	spec := window.Spec{Days: weekdayNames(o.weekdays), From: window.Clock(o.from), To: window.Clock(end)}
 	switch {
 	case o.hourly:
 		spec.From, spec.To = spec.From[2:], spec.To[2:]

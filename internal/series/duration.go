@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // maxDuration keeps every sum of durations far from overflow.
@@ -78,4 +79,10 @@ func FormatDuration(seconds int64) string {
 		}
 	}
 	return string(b)
+}
+
+// GoDuration spells seconds for the controllers, which know no days: 720h, 1h30m.
+func GoDuration(seconds int64) string {
+	text := (time.Duration(seconds) * time.Second).String()
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(text)
 }

@@ -11,9 +11,6 @@ import (
 	"sync"
 )
 
-// Forever is the end of a value that never changes.
-const Forever int64 = math.MaxInt64
-
 const (
 	minute = 60
 	hour   = 60 * minute
@@ -129,7 +126,7 @@ func (c *Cursor) At(t int64) float64 {
 	return c.start + float64(c.slope*float64(t-c.from))
 }
 
-// Until returns the first time after t at which the value may differ, or Forever.
+// Until returns the first time after t at which the value may differ, or math.MaxInt64.
 func (c *Cursor) Until(t int64) int64 {
 	if c.At(t); c.slope != 0 {
 		return t + 1
@@ -139,7 +136,7 @@ func (c *Cursor) Until(t int64) int64 {
 
 func (c *Cursor) seek(t int64) {
 	s := &c.series
-	c.from, c.until, c.start, c.slope = t, Forever, s.base, 0
+	c.from, c.until, c.start, c.slope = t, math.MaxInt64, s.base, 0
 	if len(s.points) == 0 {
 		return
 	}

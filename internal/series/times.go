@@ -78,7 +78,7 @@ func numericTime(cell string, unit float64, marks func() decimalMarks) (float64,
 
 func notATime(cell string) error {
 	if cell == "" {
-		return errorAt(0, "the row has no time")
+		return errorAt(0, "the row has no time; give it one, or remove it if it holds units or totals")
 	}
 	return errorAt(0, "%q is not a time; write seconds since the start, Unix time, or a timestamp such as 2026-07-06T09:00:00Z, alike in every row", clip(cell))
 }

@@ -1,6 +1,10 @@
 package spec
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/towtank/towtank/internal/capacity"
+)
 
 // Autoscaler is what adds and removes a pool's nodes.
 type Autoscaler string
@@ -46,11 +50,17 @@ func (p *NodePool) Manager() string {
 	return cmp.Or(p.ManagedBy, ByTerraform)
 }
 
-// TypeNames returns the names of its instance types, in order.
+// ByPrefix reports whether Cluster Autoscaler finds the pool's groups by the start of their names, as on GCE.
+func (p *NodePool) ByPrefix() bool {
+	return p.Autoscaler == ClusterAutoscaler && p.Manager() == ByHelm && p.Cloud == capacity.GCP
+}
+
+// TypeNames returns the names of its instance types, in order and in the cloud's letter case.
 func (p *NodePool) TypeNames() []string {
 	names := make([]string, len(p.InstanceTypes))
 	for i, t := range p.InstanceTypes {
-		names[i] = t.Name
+		known, _ := capacity.Lookup(t.Name)
+		names[i] = cmp.Or(known.Name, t.Name)
 	}
 	return names
 }

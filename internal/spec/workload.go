@@ -96,7 +96,7 @@ type Policy struct {
 // KEDA holds the settings that only a ScaledObject has.
 type KEDA struct {
 	PollingInterval *Duration `json:"pollingInterval,omitempty"`
-	Cooldown        *Duration `json:"cooldown,omitempty"`
+	CooldownPeriod  *Duration `json:"cooldownPeriod,omitempty"`
 	IdleAtZero      bool      `json:"idleAtZero,omitempty"`
 	Fallback        *Fallback `json:"fallback,omitempty"`
 }

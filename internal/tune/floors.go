@@ -134,15 +134,10 @@ func (sp *space) addFloors(seen *usage, most int64) {
 			for _, b := range cuts[p.days][all[first+1]] {
 				if floor := min(int64(math.Ceil(float64(b.need*float64(heights[rung]))/100)), most); floor > least {
 					changes = append(changes, set("schedules."+appendStep, "", spec.Schedule{Name: fmt.Sprint(floorPrefix, len(changes)+1),
-						Days: p.days, From: clock(b.from), To: clock(b.to), TimeZone: seen.zone.String(), MinReplicas: int32(floor)}))
+						Days: p.days, From: window.Clock(b.from * slot / 60), To: window.Clock(b.to * slot / 60), TimeZone: seen.zone.String(), MinReplicas: int32(floor)}))
 				}
 			}
 		}
 		return changes
 	}})
-}
-
-func clock(slots int) string {
-	seconds := slots % slotsPerDay * slot
-	return fmt.Sprintf("%02d:%02d", seconds/hour, seconds%hour/60)
 }

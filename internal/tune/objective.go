@@ -1,9 +1,12 @@
 package tune
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/towtank/towtank/internal/finding"
@@ -115,21 +118,26 @@ func (b Bound) miss(f Figures) float64 {
 func figuresOf(r *sim.Result, target finding.Object) Figures {
 	f := Figures{}
 	for _, w := range r.Workloads {
-		if w.Namespace != target.Namespace || w.Name != target.Name {
-			continue
-		}
-		f = Figures{
-			minReplicas: float64(w.MinReplicas), maxReplicas: float64(w.MaxReplicas), lastCount: float64(w.FinalReplicas),
-			"scaleEvents": float64(w.ScaleEvents), "oomKills": float64(w.OOMKills), "evictions": float64(w.Evictions),
-			"pendingPodSeconds": float64(w.PendingPodSeconds), "belowFloorSeconds": float64(w.BelowFloorSeconds),
-			unserved: w.UnservedCPUPercent, overRequest: w.OverRequestCPUPercent, coreHours: w.RequestedCoreHours,
-		}
-		if w.MaxBacklog != nil {
-			f[maxBacklog] = *w.MaxBacklog
+		if w.Namespace == target.Namespace && w.Name == target.Name {
+			addFigures(f, "", w)
 		}
 	}
 	for _, p := range r.Pools {
-		f[p.Name+"/"+maxNodes], f[p.Name+"/nodeHours"] = float64(p.MaxNodes), p.NodeHours
+		addFigures(f, p.Name+"/", p)
 	}
 	return f
+}
+
+// addFigures takes the numbers of a result under their JSON names, which are those that expectations use.
+func addFigures[T any](f Figures, prefix string, result T) {
+	var fields map[string]json.RawMessage
+	text, err := json.Marshal(result)
+	if err = cmp.Or(err, json.Unmarshal(text, &fields)); err != nil {
+		panic(err) // The result is one of our own types.
+	}
+	for name, value := range fields {
+		if n, err := strconv.ParseFloat(string(value), 64); err == nil {
+			f[prefix+name] = n
+		}
+	}
 }

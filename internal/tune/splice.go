@@ -113,21 +113,18 @@ func (p *page) swap(old, value *yaml.Node) {
 	}
 	from, to, text := p.start(old), p.end(old), p.flow(value)
 	if block := old.Kind != yaml.ScalarNode && old.Kind != yaml.AliasNode && !isFlow(old); block {
-		text = "- " + strings.Join(p.items(value), "\n"+strings.Repeat(" ", old.Column-1)+"- ")
+		var lines []string
 		for line := range strings.Lines(string(p.text[from:to])) {
 			if i := strings.Index(line, "#"); i >= 0 {
-				text = strings.TrimSpace(line[i:]) + "\n" + strings.Repeat(" ", old.Column-1) + text
+				lines = append(lines, strings.TrimSpace(line[i:]))
 			}
 		}
+		for _, item := range value.Content {
+			lines = append(lines, "- "+p.flow(item))
+		}
+		text = strings.Join(lines, "\n"+strings.Repeat(" ", old.Column-1))
 	} else if from == to {
 		text = " " + text
 	}
 	p.replace(from, to, text)
-}
-
-func (p *page) items(list *yaml.Node) (items []string) {
-	for _, item := range list.Content {
-		items = append(items, p.flow(item))
-	}
-	return items
 }

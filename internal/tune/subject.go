@@ -18,6 +18,8 @@ type subject struct {
 	intent   *spec.Workload
 	target   *cluster.Workload
 	platform *spec.PlatformSpec
+	// ready is how long the intent expects a new pod to take.
+	ready int64
 	// tolerances is set where the cluster honours an HPA's own tolerance.
 	tolerances bool
 	duties     []duty
@@ -34,7 +36,7 @@ type duty struct {
 
 func newSubject(w *coordinate.Workload, m *pipeline.Model, holdoutPercent int) *subject {
 	s := &subject{intent: w.Intent, target: m.Cluster.Workload(w.Target.ID), platform: &m.Intent.Platform.Spec,
-		tolerances: m.Cluster.HPASettings().ConfigurableTolerance}
+		ready: w.ReadyAfter(), tolerances: m.Cluster.HPASettings().ConfigurableTolerance}
 	for _, scenario := range m.Intent.Scenarios {
 		if i := slices.IndexFunc(scenario.Spec.Workloads, func(l spec.Load) bool { return loads(l, s.target.ID) }); i >= 0 {
 			d := duty{scenario: scenario, load: scenario.Spec.Workloads[i], split: splitAt(scenario, holdoutPercent)}
@@ -107,14 +109,11 @@ func (s *subject) untunable() (why, fix string) {
 
 // readyAfter returns how much longer than the Workload says its pods take to start in one duty.
 func (s *subject) readyAfter(i int) int64 {
-	stated, actual := s.target.ReadyAfter, s.duties[i].load.ReadyAfter
-	if own := s.intent.Spec.ReadyAfter; own != nil {
-		stated = int64(*own)
-	}
+	actual := s.duties[i].load.ReadyAfter
 	if actual == nil {
 		return 0
 	}
-	return max(int64(*actual)-stated, 0)
+	return max(int64(*actual)-s.ready, 0)
 }
 
 // extent says how much of the Scenarios a search plays.

@@ -82,7 +82,10 @@ func (c *Comparison) tabulate(out *strings.Builder, refit bool) {
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	if later := c.Seconds - c.Split; later > 0 {
-		fitted := map[bool]string{false: "after", true: "first fit"}[refit]
+		fitted := "after"
+		if refit {
+			fitted = "first fit"
+		}
 		row("first "+series.FormatDuration(c.Split)+", fitted on", "before", c.Before.Earlier, c.Split)
 		row("", fitted, c.Fitted.Earlier, c.Split)
 		row("last "+series.FormatDuration(later)+", unseen", "before", c.Before.Later, later)

@@ -57,7 +57,7 @@ func TestAnEditTouchesOnlyWhatChanges(t *testing.T) {
         scaleDown:
             policies:
             - type: Pods # gently
-              value: 1
+              value: 1 # at a time
               periodSeconds: 60
     schedules:
     - name: a
@@ -73,6 +73,7 @@ func TestAnEditTouchesOnlyWhatChanges(t *testing.T) {
         scaleDown:
             policies:
             # gently
+            # at a time
             - ` + newPolicy + `
     schedules:
     - name: a

@@ -26,7 +26,7 @@ type Spec struct {
 
 // FieldError is a mistake in one field of a Spec or a trigger.
 type FieldError struct {
-	// Field is the name as a document spells it, such as "daysOfMonth".
+	// Field is the name as a document spells it, such as "daysOfMonth" or "cron.start".
 	Field   string
 	Message string
 }
@@ -66,17 +66,17 @@ func Parse(s Spec) (Window, error) {
 
 func (w *Window) readCron(s Spec) error {
 	if s.Days+s.DaysOfMonth+s.Months+s.From+s.To != "" || len(s.Dates) > 0 {
-		return fieldErrorf("start", "cron replaces days, daysOfMonth, months, dates, from and to; give one form or the other")
+		return fieldErrorf("cron", "it replaces days, daysOfMonth, months, dates, from and to; give one form or the other")
 	}
 	var err error
-	if w.start, err = parseEdge("start", s.Start); err != nil {
+	if w.start, err = parseEdge("cron.start", s.Start); err != nil {
 		return err
 	}
-	if w.end, err = parseEdge("end", s.End); err != nil {
+	if w.end, err = parseEdge("cron.end", s.End); err != nil {
 		return err
 	}
 	if *w.start == *w.end {
-		return fieldErrorf("end", "%q is the same as start, so the window never closes", s.End)
+		return fieldErrorf("cron.end", "%q is the same as start, so the window never closes", s.End)
 	}
 	w.days = w.start.Days()
 	return nil

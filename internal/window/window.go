@@ -1,10 +1,6 @@
 package window
 
-import (
-	"cmp"
-	"slices"
-	"time"
-)
+import "time"
 
 // Window is a period that a user schedules. An instant is inside it when the
 // zone's clock then shows a time inside it, so a skipped hour is never inside
@@ -18,24 +14,6 @@ type Window struct {
 	times []Interval
 	// start and end are set, in place of times, for a window given as raw cron.
 	start, end *Cron
-}
-
-// Date is a day on the calendar; Year 0 means every year.
-type Date struct {
-	Year  int
-	Month time.Month
-	Day   int
-}
-
-// Wall returns the wall time of the date's midnight.
-func (d Date) Wall() int64 { return wallOf(d.Year, d.Month, d.Day) }
-
-// String spells the date as Parse reads it.
-func (d Date) String() string {
-	if d.Year == 0 {
-		return calendar(d.Wall()).Format("01-02")
-	}
-	return calendar(d.Wall()).Format(time.DateOnly)
 }
 
 // Zone returns the zone whose clock the window follows.
@@ -104,18 +82,4 @@ func (w Window) cronIntervals(from, to int64) []Interval {
 func (w *Window) opensOn(midnight int64) bool {
 	date := calendar(midnight)
 	return w.days.Has(date) && !listed(w.except, date) && (len(w.dates) == 0 || listed(w.dates, date))
-}
-
-func listed(dates []Date, date time.Time) bool {
-	if len(dates) == 0 {
-		return false
-	}
-	year, month, dayOfMonth := date.Date()
-	_, once := slices.BinarySearchFunc(dates, Date{year, month, dayOfMonth}, compareDates)
-	_, yearly := slices.BinarySearchFunc(dates, Date{0, month, dayOfMonth}, compareDates)
-	return once || yearly
-}
-
-func compareDates(a, b Date) int {
-	return cmp.Or(cmp.Compare(a.Year, b.Year), cmp.Compare(a.Month, b.Month), cmp.Compare(a.Day, b.Day))
 }

@@ -61,6 +61,8 @@ func TestAMistakeNamesItsField(t *testing.T) {
 		field, want string
 	}{
 		{window.Spec{TimeZone: "america/new york"}, "timeZone", `did you mean "America/New_York"`},
+		{window.Spec{TimeZone: "posix/Europe/Berlin"}, "timeZone", "IANA"},
+		{window.Spec{TimeZone: "localtime"}, "timeZone", "IANA"},
 		{window.Spec{TimeZone: "Local"}, "timeZone", "IANA"},
 		{window.Spec{Days: "1-5"}, "days", "daysOfMonth"},
 		{window.Spec{Days: "Mon", DaysOfMonth: "1"}, "daysOfMonth", "two windows"},
@@ -71,8 +73,8 @@ func TestAMistakeNamesItsField(t *testing.T) {
 		{window.Spec{Dates: []string{"01/02/2026"}}, "dates", "YYYY-MM-DD"},
 		{window.Spec{Dates: []string{"2026-01-01..2126-01-01"}}, "dates", "more than"},
 		{window.Spec{Dates: []string{"2026-01-01"}, Except: []string{"01-01"}}, "except", "every day"},
-		{window.Spec{Start: "0 0 9 * * *", End: "0 17 * * *"}, "start", "five fields"},
-		{window.Spec{Start: "0 9 * * *", End: "0 17 30 2 *"}, "end", "no date"},
+		{window.Spec{Start: "0 0 9 * * *", End: "0 17 * * *"}, "cron.start", "five fields"},
+		{window.Spec{Start: "0 9 * * *", End: "0 17 30 2 *"}, "cron.end", "no date"},
 	} {
 		if c.spec.TimeZone == "" {
 			c.spec.TimeZone = "UTC"

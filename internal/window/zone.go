@@ -8,6 +8,7 @@ package window
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zones must load on machines without a zone database.
@@ -30,23 +31,37 @@ const (
 
 // LoadZone returns the zone with this IANA name, spelt exactly as the controllers need it.
 func LoadZone(name string) (*time.Location, error) {
-	if name != "" && name != "Local" {
-		if zone, err := time.LoadLocation(name); err == nil {
-			return zone, nil
-		}
+	if zone, ok := load(name); ok {
+		return zone, nil
 	}
-	for _, guess := range []string{capitalize(name), strings.ToUpper(name)} {
-		if _, err := time.LoadLocation(guess); err == nil && guess != "" && guess != "Local" {
-			return nil, fmt.Errorf("unknown time zone %q: did you mean %q?", name, guess)
-		}
+	if guess, ok := NearestZone(name); ok {
+		return nil, fmt.Errorf("unknown time zone %q: did you mean %q?", name, guess)
 	}
 	return nil, fmt.Errorf("unknown time zone %q: write an IANA name such as America/New_York, Europe/Berlin or UTC", name)
+}
+
+// zoneName keeps out what only this machine could load: europe/berlin where files ignore case, or localtime.
+var zoneName = regexp.MustCompile(`^[A-Z][^/]*(/[A-Z][^/]*)*$`)
+
+func load(name string) (*time.Location, bool) {
+	zone, err := time.LoadLocation(name)
+	return zone, err == nil && name != "Local" && zoneName.MatchString(name)
+}
+
+// NearestZone returns the zone that differs from a name only in letter case or spaces.
+func NearestZone(name string) (string, bool) {
+	for _, guess := range []string{capitalize(name), strings.ToUpper(name)} {
+		if _, ok := load(guess); ok {
+			return guess, true
+		}
+	}
+	return "", false
 }
 
 func capitalize(name string) string {
 	b := []byte(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "_"))
 	for i, c := range b {
-		if 'a' <= c && c <= 'z' && (i == 0 || b[i-1] == '/' || b[i-1] == '_') {
+		if 'a' <= c && c <= 'z' && (i == 0 || strings.IndexByte("/_-", b[i-1]) >= 0) {
 			b[i] = c - 'a' + 'A'
 		}
 	}

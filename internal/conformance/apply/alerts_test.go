@@ -63,10 +63,10 @@ func alertCases() []alertCase {
 		{name: "recovered", spec: inPlace, series: fmt.Sprintf(resizes, "recovered", "4")},
 		{name: "full", autoscaler: "karpenter", series: fmt.Sprintf(limits, "full", 96), want: []string{"NodePoolAtLimit"}},
 		{name: "roomy", autoscaler: "karpenter", series: fmt.Sprintf(limits, "roomy", 80)},
-		{name: "capped", autoscaler: "cluster-autoscaler", series: fmt.Sprintf(groups, "eks-capped-1ac4", 10), want: []string{"NodePoolAtLimit"}},
-		{name: "spare", autoscaler: "cluster-autoscaler", series: fmt.Sprintf(groups, "eks-spare-77b0", 9)},
+		{name: "capped", autoscaler: "cluster-autoscaler", series: fmt.Sprintf(groups, "eks-capped-1ac4e6f0-5b1d-42c7-9a3e-0c8d7f21b654", 10), want: []string{"NodePoolAtLimit"}},
+		{name: "spare", autoscaler: "cluster-autoscaler", series: fmt.Sprintf(groups, "eks-spare-77b0e6f0-5b1d-42c7-9a3e-0c8d7f21b654", 9)},
 		// Its name is part of the full group's.
-		{name: "cap", autoscaler: "cluster-autoscaler", series: fmt.Sprintf(groups, "eks-cap-90d2", 1)},
+		{name: "cap", autoscaler: "cluster-autoscaler", series: fmt.Sprintf(groups, "eks-cap-90d2e6f0-5b1d-42c7-9a3e-0c8d7f21b654", 1)},
 	}
 }
 

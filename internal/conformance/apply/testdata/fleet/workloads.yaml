@@ -55,7 +55,7 @@ spec:
     - queue: {type: rabbitmq, name: orders, perPod: 20, activation: 2, metadata: {queueName: orders}, authentication: ClusterTriggerAuthentication/broker}
     - prometheus: {serverAddress: "http://prometheus.example:9090", query: 'sum(rate(jobs_total{app="consumer"}[2m]))', perPod: 2.5}
     - trigger: {type: gcp-pubsub, metadata: {subscriptionName: orders, value: "5"}, authentication: pubsub}
-  keda: {pollingInterval: 15s, cooldown: 10m, idleAtZero: true, fallback: {replicas: 4, behavior: currentReplicasIfHigher}}
+  keda: {pollingInterval: 15s, cooldownPeriod: 10m, idleAtZero: true, fallback: {replicas: 4, behavior: currentReplicasIfHigher}}
 ---
 apiVersion: towtank.dev/v1
 kind: Workload
