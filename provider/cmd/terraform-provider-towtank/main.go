@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	_ "time/tzdata" // Windows and small images have no zone database.
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
