@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"syscall"
 )
 
 const (
@@ -26,8 +27,8 @@ func (p *plan) apply(ctx context.Context) error {
 	}
 	names := slices.Concat(p.Added, p.Changed)
 	// The index goes last, so that it never lists a file that is not there yet.
-	if i := slices.Index(names, index); i >= 0 {
-		names = append(slices.Delete(names, i, i+1), index)
+	if i := slices.Index(names, Index); i >= 0 {
+		names = append(slices.Delete(names, i, i+1), Index)
 	}
 	err := p.stage(ctx, names)
 	if err == nil {
@@ -49,7 +50,7 @@ func stagedName(i int, name string) string {
 func (p *plan) stage(ctx context.Context, names []string) error {
 	for _, folder := range p.newFolders {
 		if err := p.root.MkdirAll(folder, folderMode); err != nil {
-			return err
+			return fmt.Errorf("%s: %w; no file was changed", folder, cause(err))
 		}
 	}
 	for i, name := range names {
@@ -57,11 +58,7 @@ func (p *plan) stage(ctx context.Context, names []string) error {
 			return err
 		}
 		if err := p.stageFile(stagedName(i, name), name); err != nil {
-			// The staged name would mean nothing to the reader.
-			if cause, ok := errors.AsType[*fs.PathError](err); ok {
-				err = cause.Err
-			}
-			return fmt.Errorf("%s: %w; no file was changed", name, err)
+			return fmt.Errorf("%s: %w; no file was changed", name, cause(err))
 		}
 	}
 	return ctx.Err()
@@ -83,10 +80,19 @@ func (p *plan) stageFile(staged, name string) error {
 func (p *plan) commit(names []string) error {
 	for i, name := range names {
 		if err := p.root.Rename(stagedName(i, name), name); err != nil {
-			return err
+			// Windows refuses to replace a file that another program has open.
+			return fmt.Errorf("replacing %s: %w; %d of %d files were written, so close what has it open and run again", name, cause(err), i, len(names))
 		}
 	}
 	return nil
+}
+
+// cause drops the name of a staged file, which would mean nothing to the reader.
+func cause(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return err
 }
 
 // discard undoes staging as far as it can; the next run removes the rest.

@@ -103,7 +103,7 @@ func TestAKillLeavesEveryFileWhole(t *testing.T) {
 	equal(t, newer, snapshot(t, dir.Path))
 }
 
-func TestAFullDiskChangesNothing(t *testing.T) {
+func TestAWriteThatFailsPartWayChangesNothing(t *testing.T) {
 	before := fleet(10, "old")
 	before["stale.yaml"] = ours("stale")
 	childFails(t, "full", folder(t, before), "ns9/z.yaml: file too large; no file was changed")

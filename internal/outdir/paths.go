@@ -22,8 +22,8 @@ const (
 
 const longestName = 255
 
-// CheckPaths refuses paths that leave the folder, or that could not all exist
-// in one checkout on Linux, macOS and Windows.
+// CheckPaths refuses paths that leave the folder, that this system cannot
+// hold, or that would be one file where letter case is ignored.
 func CheckPaths(files Files) error {
 	var errs []error
 	folded := make(map[string]string, len(files))
@@ -47,8 +47,10 @@ func CheckPaths(files Files) error {
 
 func checkPath(name string) error {
 	switch {
-	case name == "." || !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.ContainsAny(name, "\\:\x00"):
+	case name == "." || !fs.ValidPath(name) || strings.ContainsAny(name, "\\:\x00"):
 		return fmt.Errorf(`%q is not a path inside the folder: use a relative path such as shop/web.yaml, with no "..", ".", ":" or "\"`, name)
+	case !filepath.IsLocal(name):
+		return fmt.Errorf("%q has a name that Windows keeps for a device, such as aux or con: rename it", name)
 	case slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > longestName }):
 		return fmt.Errorf("%q has a name of more than %d bytes, which file systems refuse: shorten it", name, longestName)
 	case strings.Contains("/"+strings.ToLower(name), "/"+reservedPrefix):

@@ -72,7 +72,7 @@ func (p *plan) compareContent(name string, info fs.FileInfo) {
 	case err != nil:
 		p.unreadable(err)
 	case same(data, p.files[name]):
-	case tracked || hasHeader(data):
+	case tracked || HasHeader(data):
 		p.Changed = append(p.Changed, name)
 		p.modes[name] = info.Mode().Perm()
 	default:

@@ -12,9 +12,6 @@ import (
 	"strings"
 )
 
-// index is the file at the top of every output folder.
-const index = "kustomization.yaml"
-
 // contents is what a folder holds. Symbolic links are never followed.
 type contents struct {
 	// files are the regular files that may be ours.
@@ -60,7 +57,7 @@ func (c *contents) enter(root *os.Root, folder string, needed map[string]bool) e
 	if !needed[folder] && strings.HasPrefix(path.Base(folder), ".") {
 		return fs.SkipDir
 	}
-	if folder != "." && !needed[path.Join(folder, index)] && isOutput(root, folder) {
+	if folder != "." && !needed[path.Join(folder, Index)] && isOutput(root, folder) {
 		c.nested[folder] = true
 		return fs.SkipDir
 	}
@@ -77,7 +74,7 @@ func (c *contents) add(name string) {
 
 // isOutput looks at the kind too, since a workload may be named "kustomization".
 func isOutput(root *os.Root, folder string) bool {
-	name := path.Join(folder, index)
+	name := path.Join(folder, Index)
 	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || !startsWithHeader(root, name) {
 		return false
 	}
@@ -100,8 +97,8 @@ func startsWithHeader(root *os.Root, name string) bool {
 	if err != nil {
 		return false
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	start := make([]byte, len("\ufeff"+Header+"\r\n"))
 	n, _ := io.ReadFull(f, start)
-	return hasHeader(start[:n])
+	return HasHeader(start[:n])
 }
