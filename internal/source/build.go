@@ -2,7 +2,7 @@ package source
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -98,7 +98,7 @@ func (k *kustomization) kustomize() (all parsed) {
 	sources := make(map[string][]*Document)
 	var patches []patch
 	for _, part := range k.closure() {
-		text, err := part.prepare(part == k)
+		text, err := part.prepare()
 		if err != nil {
 			return part.failed(err)
 		}
@@ -126,7 +126,7 @@ func (k *kustomization) kustomize() (all parsed) {
 }
 
 // prepare returns the text that kustomize gets: with the origins of objects asked for, and Secrets generated empty.
-func (k *kustomization) prepare(top bool) ([]byte, error) {
+func (k *kustomization) prepare() ([]byte, error) {
 	var settings types.Kustomization
 	if k.root.exists() {
 		if err := settings.Unmarshal(k.root.appendJSON(nil)); err != nil {
@@ -137,9 +137,8 @@ func (k *kustomization) prepare(top bool) ([]byte, error) {
 	for i := range settings.SecretGenerator {
 		settings.SecretGenerator[i].KvPairSources = types.KvPairSources{}
 	}
-	if top {
-		settings.BuildMetadata = append(settings.BuildMetadata, types.OriginAnnotations)
-	}
+	settings.Resources = slices.DeleteFunc(settings.Resources, func(entry string) bool { return slices.Contains(k.pending, entry) })
+	settings.BuildMetadata = append(settings.BuildMetadata, types.OriginAnnotations)
 	return json.Marshal(settings)
 }
 
@@ -151,7 +150,7 @@ func run(disk filesys.FileSystem, dir string) (objects resmap.ResMap, err error)
 	defer kustomizing.Unlock()
 	defer func() {
 		if recover() != nil {
-			err = fmt.Errorf("it stopped on a malformed object or patch")
+			err = errors.New("it stopped on a malformed object or patch")
 		}
 	}()
 	options := krusty.MakeDefaultOptions()

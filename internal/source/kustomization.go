@@ -17,8 +17,6 @@ import (
 
 const kustomizeGroup = "kustomize.config.k8s.io/"
 
-func kustomizationNames() []string { return konfig.RecognizedKustomizationFileNames() }
-
 // kustomization is a kustomization file and what it refers to, checked before kustomize sees any of it.
 type kustomization struct {
 	// dir and name are paths as the user would write them.
@@ -28,9 +26,11 @@ type kustomization struct {
 	resources []*file
 	includes  []*kustomization
 	uses      []string
-	patches   []patch
-	problems  finding.Problems
-	loading   bool
+	// pending holds the entries that name an output folder which is yet to be written.
+	pending  []string
+	patches  []patch
+	problems finding.Problems
+	loading  bool
 }
 
 // load returns the kustomization of a folder, or nil if it has none.
@@ -52,7 +52,9 @@ func (w *walker) load(dir string) *kustomization {
 	}
 	for _, field := range []string{"resources", "bases", "components"} {
 		for _, entry := range k.root.find(field).items() {
-			if path, isDir, ok := k.local(entry); ok && isDir {
+			if w.unwritten(k.resolve(entry)) {
+				k.pending = append(k.pending, entry.text())
+			} else if path, isDir, ok := k.local(entry); ok && isDir {
 				w.include(k, entry, path)
 			} else if ok {
 				k.resources = append(k.resources, &file{name: path, real: k.uses[len(k.uses)-1], named: true})
@@ -69,8 +71,13 @@ func (w *walker) load(dir string) *kustomization {
 	return k
 }
 
+// unwritten reports whether path is the output folder, before the first run has given it a kustomization.
+func (w *walker) unwritten(path string) bool {
+	return w.output != "" && realPath(path) == w.output && readKustomization(path) == nil
+}
+
 func readKustomization(dir string) *kustomization {
-	for _, base := range kustomizationNames() {
+	for _, base := range konfig.RecognizedKustomizationFileNames() {
 		k := &kustomization{dir: dir, name: filepath.Join(dir, base)}
 		if info, err := os.Stat(k.name); err != nil || !info.Mode().IsRegular() {
 			continue
@@ -129,22 +136,27 @@ func (k *kustomization) refuse(at value, message string) {
 // remote matches all that kustomize would download or clone.
 var remote = regexp.MustCompile(`(?i)^\s*([a-z][a-z0-9+.-]+:[:/]|https?:|github\.com[/:]|[a-z][a-z0-9-]*@)`)
 
+func (k *kustomization) resolve(entry value) string {
+	if filepath.IsAbs(entry.text()) {
+		return entry.text()
+	}
+	return filepath.Join(k.dir, entry.text())
+}
+
 // local resolves a path that the kustomization names, and refuses one that is remote or missing.
 func (k *kustomization) local(entry value) (path string, isDir, ok bool) {
-	if path = entry.text(); remote.MatchString(path) {
+	if remote.MatchString(entry.text()) {
 		// The address is not shown, since it may hold a token.
 		k.refuse(entry, "it names a remote base or file, and towtank does not use the network")
 		return "", false, false
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(k.dir, path)
-	}
+	path = k.resolve(entry)
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		k.fail(entry, fmt.Sprintf("%q does not exist", entry.text()), "correct the path, which starts at the kustomization's folder")
 	case err != nil:
-		k.fail(entry, fmt.Sprintf("%q %s", entry.text(), unreadable(path, err).Message), "")
+		k.fail(entry, fmt.Sprintf("%q %s", entry.text(), cannotRead(err)), "")
 	case !info.IsDir() && !info.Mode().IsRegular():
 		k.fail(entry, fmt.Sprintf("%q is neither a file nor a folder", entry.text()), "")
 	default:
@@ -165,85 +177,6 @@ func (w *walker) include(k *kustomization, entry value, dir string) *kustomizati
 		return base
 	}
 	return nil
-}
-
-// checkPlugins admits the settings of kustomize's built-in generators and transformers only.
-func (w *walker) checkPlugins(k *kustomization, entry value) {
-	var configs []*Document
-	if isInline(entry) {
-		configs = k.parseEntry(entry, true).docs
-	} else if path, isDir, ok := k.local(entry); ok && !isDir {
-		configs = k.parseFile(path).docs
-	} else if ok {
-		folder := w.include(k, entry, path)
-		if folder == nil {
-			return
-		}
-		// A patch could turn checked settings into a download.
-		if !folder.plain() || len(folder.includes) > 0 {
-			k.refuse(entry, "its plugins' settings are built in turn, so it cannot be told what they would fetch or run")
-		}
-		for _, f := range folder.resources {
-			configs = append(configs, k.parseFile(f.name).docs...)
-		}
-	}
-	for _, config := range configs {
-		if config.APIVersion != konfig.BuiltinPluginApiVersion || strings.HasPrefix(config.Object.Kind, "Helm") {
-			k.refuse(entry, "it uses the plugin "+config.Object.Kind+", and towtank runs no program")
-		}
-		// Their paths start at this kustomization, and a fault is reported at its entry.
-		before := len(k.problems)
-		k.checkFiles(config.root)
-		for i := range k.problems[before:] {
-			k.problems[before+i].Line = entry.line()
-		}
-	}
-}
-
-// checkFiles checks the other fields in which a kustomization, or a built-in plugin's settings, name a file.
-func (k *kustomization) checkFiles(settings value) {
-	k.checkSpelling(settings, 0)
-	var paths []value
-	add := func(v value, fields ...string) {
-		for _, field := range fields {
-			paths = append(paths, v.find(field))
-			for _, item := range v.find(field).items() {
-				paths = append(paths, item, item.find("path"))
-			}
-		}
-	}
-	add(settings, "crds", "configurations", "replacements", "path", "paths", "targetFilePath", "files", "envs", "env")
-	add(settings.find("openapi"), "path")
-	for _, generator := range settings.find("configMapGenerator").items() {
-		add(generator, "files", "envs", "env")
-	}
-	for _, path := range paths {
-		if path.text() == "" || isInline(path) && !remote.MatchString(path.text()) {
-			continue
-		}
-		// A generator's file may be written KEY=PATH.
-		if _, after, keyed := strings.Cut(path.text(), "="); keyed && !remote.MatchString(path.text()) {
-			path = value{t: &tree{cells: []cell{{to: uint32(len(after)), line: path.cell().line}}, text: after}}
-		}
-		k.local(path)
-	}
-}
-
-// checkSpelling refuses a field that names files in another letter case, which kustomize would follow unchecked.
-func (k *kustomization) checkSpelling(v value, depth int) {
-	naming := strings.Fields(`resources bases components generators transformers validators patches patchesStrategicMerge patchesJson6902
-		crds configurations replacements openapi configMapGenerator helmCharts helmChartInflationGenerator path paths targetFilePath files envs env`)
-	for key, entry := range v.fields() {
-		i := slices.IndexFunc(naming, func(name string) bool { return strings.EqualFold(name, key.raw()) })
-		if i >= 0 && naming[i] != key.raw() {
-			k.fail(key, fmt.Sprintf("the field %q is in the wrong letter case", key.raw()), "write "+naming[i])
-		} else if i >= 0 && depth == 0 {
-			k.checkSpelling(entry, 1)
-			for _, item := range entry.items() {
-				k.checkSpelling(item, 1)
-			}
-		}
-	}
 }
 
 // plain reports whether the kustomization only lists resources, so that it needs no build.

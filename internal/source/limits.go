@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 )
@@ -12,11 +13,12 @@ const (
 	// maxValues bounds one document, such as a List from a dump, whose parsing takes about 200 bytes for each value.
 	maxValues = 4_000_000
 	maxDepth  = 200
-	tooDeep   = "values are nested past the limit of 200 levels"
 	// What aliases may add to one file.
 	maxAliasValues = 1_000_000
 	maxAliasBytes  = 32 << 20
 )
+
+var tooDeep = fmt.Sprintf("values are nested past the limit of %d levels", maxDepth)
 
 // budget is shared by the parsers of one file.
 type budget struct {

@@ -22,12 +22,13 @@ func Read(ctx context.Context, paths []string, stdin io.Reader) ([]*Document, []
 	return ReadAround(ctx, "", paths, stdin)
 }
 
-// ReadAround is Read for a run that replaces towtank's files in the output folder, so that a damaged one cannot stop its own repair.
+// ReadAround is Read for a run that replaces towtank's files in the output folder, so that a damaged one cannot stop its own repair,
+// and a kustomization may list the folder before it is written.
 func ReadAround(ctx context.Context, output string, paths []string, stdin io.Reader) ([]*Document, []finding.Gap, error) {
-	if output != "" {
-		output = realPath(output) + string(filepath.Separator)
-	}
 	w := &walker{loaded: make(map[string]*kustomization), seen: make(map[string]*file), walked: make(map[string]bool)}
+	if output != "" {
+		w.output = realPath(output)
+	}
 	for _, path := range paths {
 		if path != "-" {
 			w.addArgument(path)
@@ -41,7 +42,7 @@ func ReadAround(ctx context.Context, output string, paths []string, stdin io.Rea
 		case extension(f.name) == ".cue":
 			cueFiles = append(cueFiles, f)
 		default:
-			f.inOutput = output != "" && strings.HasPrefix(f.real, output)
+			f.inOutput = output != "" && within(w.output, f.real)
 			others = append(others, f)
 		}
 	}
@@ -119,7 +120,5 @@ func (f *file) keep(p parsed) parsed {
 
 // ignored reports whether the file is one that towtank wrote for another tool, or is about to replace.
 func (f *file) ignored(text []byte) bool {
-	return generated(text) && (f.inOutput || slices.Contains(strings.Split(filepath.ToSlash(f.real), "/"), "_delivery"))
+	return outdir.HasHeader(text) && (f.inOutput || strings.Contains(filepath.ToSlash(f.real), "/"+outdir.DeliveryFolder))
 }
-
-func generated(text []byte) bool { return bytes.HasPrefix(text, []byte(outdir.Header)) }

@@ -21,7 +21,7 @@ var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxFileByt
 func ReadText(name string) (string, error) {
 	data, err := readFile(name)
 	if err != nil {
-		return "", fmt.Errorf("%s %s", name, unreadable(name, err).Message)
+		return "", fmt.Errorf("%s %s", name, cannotRead(err))
 	}
 	return string(plainText(data)), nil
 }
@@ -51,12 +51,16 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 	return data, err
 }
 
-// unreadable words an error of the file system without repeating the path.
 func unreadable(name string, err error) finding.Problem {
+	return finding.Problem{Position: finding.Position{File: name}, Message: cannotRead(err)}
+}
+
+// cannotRead words an error of the file system without repeating the path.
+func cannotRead(err error) string {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return finding.Problem{Position: finding.Position{File: name}, Message: "cannot be read: " + err.Error()}
+	return "cannot be read: " + err.Error()
 }
 
 // plainText returns UTF-8 with Unix line ends and no byte order marks, of which joined files have several.

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/outdir"
 )
 
 // file is an input that is yet to be read.
@@ -24,7 +27,9 @@ type file struct {
 // walker finds the files and kustomizations under the arguments.
 type walker struct {
 	parsed
-	files []*file
+	// output is the real path of the folder that the run writes, if it does.
+	output string
+	files  []*file
 	// found holds the kustomizations under the arguments; loaded also those that they include, by real folder.
 	found  []*kustomization
 	loaded map[string]*kustomization
@@ -41,9 +46,19 @@ func realPath(name string) string {
 		if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
 			return resolved
 		}
+		// What does not exist yet may still lie behind a link.
+		if parent := filepath.Dir(absolute); parent != absolute {
+			return filepath.Join(realPath(parent), filepath.Base(absolute))
+		}
 		return absolute
 	}
 	return name
+}
+
+// within reports whether one real path is the other or lies below it.
+func within(dir, name string) bool {
+	const separator = string(filepath.Separator)
+	return strings.HasPrefix(name+separator, strings.TrimSuffix(dir, separator)+separator)
 }
 
 func (w *walker) addArgument(path string) {
@@ -63,7 +78,7 @@ func (w *walker) addArgument(path string) {
 }
 
 func (w *walker) kustomizationAt(path string) *kustomization {
-	if !slices.Contains(kustomizationNames(), filepath.Base(path)) {
+	if !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
 		return nil
 	}
 	return w.load(filepath.Dir(path))
@@ -107,7 +122,7 @@ func (w *walker) walk(dir string, beside *kustomization) {
 			}
 			f.real, mode = realPath(f.name), info.Mode()
 			// A link to a folder above would bring in all that is beside the argument.
-			if mode.IsDir() && strings.HasPrefix(realDir, strings.TrimSuffix(f.real, string(filepath.Separator))+string(filepath.Separator)) {
+			if mode.IsDir() && within(f.real, realDir) {
 				continue
 			}
 		}
@@ -118,6 +133,9 @@ func (w *walker) walk(dir string, beside *kustomization) {
 			w.walk(f.name, beside)
 		case mode.IsRegular() && readable(f.name):
 			w.addFile(f)
+		case mode&os.ModeIrregular != 0:
+			// Unlike a link, a junction on Windows has no real path by which a loop could be told.
+			w.gaps = append(w.gaps, fileGap(f.name, "it is a junction or a placeholder; name it to have it checked"))
 		}
 	}
 }
@@ -125,13 +143,13 @@ func (w *walker) walk(dir string, beside *kustomization) {
 // isOutput reports whether a folder's kustomization is towtank's own. That one only lists
 // the generated files, so it says nothing of the user's files beside it, and may be stale.
 func isOutput(dir string) bool {
-	data, err := readFile(filepath.Join(dir, "kustomization.yaml"))
-	return err == nil && generated(plainText(data))
+	data, err := readFile(filepath.Join(dir, outdir.Index))
+	return err == nil && outdir.HasHeader(data)
 }
 
 func (w *walker) skipBroken(link string, err error) {
 	if readable(link) {
-		w.gaps = append(w.gaps, fileGap(link, "the link "+unreadable(link, err).Message))
+		w.gaps = append(w.gaps, fileGap(link, "the link "+cannotRead(err)))
 	}
 }
 
