@@ -44,6 +44,9 @@ func (k QuotaKey) resource() Resource { return Resource(k) % NumResources }
 // Charge is what pods count against a quota, indexed by QuotaKey.
 type Charge [NumQuotaKeys]int64
 
+// mostCharge keeps a charge from wrapping where the largest int32 stands for no maximum of replicas.
+const mostCharge = 1 << 61
+
 // Charge returns what one such pod counts against a quota.
 func (p Pod) Charge() Charge {
 	requests, limits := p.Total(), p.TotalLimits()
@@ -53,7 +56,7 @@ func (p Pod) Charge() Charge {
 // Add returns c + d.
 func (c Charge) Add(d Charge) Charge {
 	for k := range c {
-		c[k] += d[k]
+		c[k] = min(c[k]+d[k], mostCharge)
 	}
 	return c
 }
@@ -64,7 +67,11 @@ func (c Charge) Sub(d Charge) Charge { return c.Add(d.Times(-1)) }
 // Times returns the charge of n such pods.
 func (c Charge) Times(n int) Charge {
 	for k := range c {
-		c[k] *= int64(n)
+		if float64(c[k])*float64(n) > mostCharge {
+			c[k] = mostCharge
+		} else {
+			c[k] *= int64(n)
+		}
 	}
 	return c
 }

@@ -11,7 +11,15 @@ import (
 	"github.com/towtank/towtank/internal/finding"
 )
 
-const clearLine = "\r\x1b[K"
+// status overwrites the line on stderr. It pads with spaces, since the old Windows console prints an escape sequence as text.
+func (env Environment) status(format string, args ...any) {
+	fmt.Fprintf(env.Stderr, "\r%-79.79s", fmt.Sprintf(format, args...))
+}
+
+func (env Environment) clearStatus() {
+	env.status("")
+	fmt.Fprint(env.Stderr, "\r")
+}
 
 // watched reports whether stderr is a terminal.
 func (env Environment) watched() bool {
@@ -33,10 +41,10 @@ func (env Environment) progress(ctx context.Context) (stop func()) {
 		for seconds := 1; ; seconds++ {
 			select {
 			case <-ticker.C:
-				fmt.Fprintf(env.Stderr, "\rChecking and simulating, %d s", seconds)
+				env.status("Checking and simulating, %d s", seconds)
 			case <-ctx.Done():
 				if seconds > 1 {
-					fmt.Fprint(env.Stderr, clearLine)
+					env.clearStatus()
 				}
 				return
 			}
@@ -57,7 +65,7 @@ func (env Environment) countTrials() (count func(finding.Object), stop func()) {
 	trials := 0
 	return func(workload finding.Object) {
 		if trials++; trials%every == 1 {
-			fmt.Fprintf(env.Stderr, "%sTuning %s, %d candidates", clearLine, workload.Key(), trials)
+			env.status("Tuning %s, %d candidates", workload.Key(), trials)
 		}
-	}, func() { fmt.Fprint(env.Stderr, clearLine) }
+	}, env.clearStatus
 }

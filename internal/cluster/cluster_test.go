@@ -152,6 +152,7 @@ func TestAPlaceholderIsAGapAndAMalformedValueAProblem(t *testing.T) {
 	for text, want := range map[string]string{
 		hpa("web", "maxReplicas: ten"): "in:1: spec.maxReplicas: must be a whole number",
 		object("keda.sh/v1alpha1", "ScaledObject", "web", "triggers: [{type: cpu, metadata: {value: '1e-999999999'}}]"): "value: must be a number of ordinary size",
+		object("apps/v1", "Deployment", "web", "replicas: -2, template: {spec: {containers: [{name: app}]}}"):           "spec.replicas: must be at least 0",
 		hpa("''", "maxReplicas: 1"): "in:1: metadata.name",
 		deployment("web", "", "containers: [{resources: {limits: {memory: 1GB}}}]"): "containers[0].resources.limits.memory: must be a quantity",
 		object("policy/v1", "PodDisruptionBudget", "web", "minAvailable: half"):     "spec.minAvailable: must be a whole number",

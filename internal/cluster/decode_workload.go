@@ -92,6 +92,9 @@ func (r *reader) readWorkload() item {
 		r.read(&w.Replicas, "spec", "replicas")
 		w.ReplicasNull = r.doc.Has("spec", "replicas") && r.doc.Text("spec", "replicas") == ""
 	}
+	if w.Replicas != nil && *w.Replicas < 0 {
+		r.malformed("at least 0", r.doc.Text("spec", "replicas"), "spec", "replicas")
+	}
 	r.read(&w.template, "spec", "workloadRef")
 	r.readPod(w, template)
 	r.readSelector(w)

@@ -118,7 +118,8 @@ func (r Report) Tally() string {
 }
 
 // subject names an object, or returns "" for a finding or gap about the run as a whole.
-func subject(o finding.Object) string { return strings.TrimSpace(o.String()) }
+// It cuts only a name that is longer than Kubernetes allows.
+func subject(o finding.Object) string { return strings.TrimSpace(fmt.Sprintf("%.400s", o)) }
 
 // About puts an object's name, if it has one, before text.
 func About(o finding.Object, text string) string {

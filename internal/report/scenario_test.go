@@ -58,3 +58,9 @@ func TestNamesStayTextInAScenario(t *testing.T) {
 		t.Errorf("CSV is %q, %v", csv.String(), err)
 	}
 }
+
+func TestAnEndlessNameIsCut(t *testing.T) {
+	if got := heading(finding.Finding{Object: finding.Object{Name: strings.Repeat("a", 1<<20)}}, style{}); len(got) > 500 {
+		t.Errorf("the heading has %d bytes", len(got))
+	}
+}

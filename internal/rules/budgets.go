@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func (k *checker) checkBudget(b *cluster.Budget) {
 			continue
 		}
 		counts := w.ReplicaRange()
-		fewest, most, scaled = fewest+counts.Min, most+counts.Max, scaled || w.Scaled()
+		fewest, most, scaled = fewest+counts.Min, most+min(counts.Max, math.MaxInt32-most), scaled || w.Scaled()
 		related = append(related, withScalers(w)...)
 		if evicts(w.VPA()) {
 			updater = w.VPA()

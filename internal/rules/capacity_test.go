@@ -1,6 +1,10 @@
 package rules_test
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
 
 func capacityFaults() []fault {
 	other := func(text string) string { return strings.ReplaceAll(text, "web", "billing") }
@@ -57,5 +61,14 @@ func capacityFaults() []fault {
 		{"nodepool-consolidates-early", isWarning, all(web, hpa, pool), "10m", "30s", "at least 5m"},
 		{"nodepool-budget-gap", isWarning, all(budgets(`{nodes: 10%}, {nodes: "0", schedule: "0 9 * * 1-5", duration: 8h}`)), "{nodes: 10%}, ", "", "Underutilized or Drifted"},
 		{"nodepool-expires-early", isWarning, all(nodePool("expireAfter: 720h", roomy)), "720h", "2h", "2 h after"},
+	}
+}
+
+func TestTheLargestMaximumDoesNotWrapAround(t *testing.T) {
+	found, _ := check(t, deployment("", app("requests: {cpu: 1, memory: 8Gi}")), edit(hpa, "maxReplicas: 10", "maxReplicas: 2147483647"),
+		workload("Deployment", "other", "", "containers: ["+app(usual)+"]"), quota("requests.memory: 100Gi"),
+		object("policy/v1", "PodDisruptionBudget", "all", "selector: {}, minAvailable: 3"))
+	if text := fmt.Sprintf("%#v", found); len(found) != 2 || strings.Contains(text, "to -") || !strings.Contains(text, "at the minimum of 3 replicas") {
+		t.Errorf("got %s", text)
 	}
 }

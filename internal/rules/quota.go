@@ -148,7 +148,7 @@ func (k *checker) checkQuotaRoom(q *cluster.Quota, w *cluster.Workload, others c
 		}
 		k.report(rule, hardOf(q, key), fmt.Sprintf("%s, which leaves room for %s of %s%s, but %s. The rest are never created.",
 			arithmetic, finding.Counted(fit, "pod"), short(w.ID), choose(key == capacity.Pods, "", " at "+amountOf(key, each[key])+" each"), situation),
-			fmt.Sprintf("Raise %s to %s, or %s.", key, key.Format(others[key]+grown[key]*int64(most+surge)), remedy), withScalers(w)...)
+			fmt.Sprintf("Raise %s to %s, or %s.", key, key.Format(others.Add(grown.Times(int(most + surge)))[key]), remedy), withScalers(w)...)
 		return true
 	}
 	_, key := q.Hard.Room(others, declared)

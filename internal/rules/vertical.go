@@ -84,8 +84,8 @@ func (k *checker) checkConflict(v *cluster.VPA) bool {
 			if !divides || !v.Resizes(i, r) || pinned(policy, r) {
 				continue
 			}
-			// Whether a VPA sees an injected container depends on the order of the webhooks.
-			k.reportConflict(errorIf(c.InjectedBy == "", hpaVPASameResource), v, index, m, "container "+c.Name)
+			// Whether a VPA sees an injected container depends on the order of the webhooks, and on the mesh's release.
+			k.reportConflict(errorIf(c.InjectedBy == "", hpaVPASameResource), v, index, m, "container "+c.Name+choose(c.InjectedBy == "", "", " (unless that is injected as a native sidecar)"))
 			return true
 		}
 	}
