@@ -70,7 +70,7 @@ func suggestValue(f *schema.Field, text string) string {
 		strings.ReplaceAll(strings.ToLower(tight), "_", "-"), zone, tight + ":00",
 	} {
 		if _, ok := judge(f, guess); ok && guess != "" && f.Definition != "Text" {
-			return fmt.Sprintf("did you mean %q?", guess)
+			return finding.Meant(guess)
 		}
 	}
 	return "write it in that form"
@@ -122,11 +122,11 @@ func suggestField(root, parent *schema.Field, key string) (meant, fix string) {
 		return meant, "did you mean " + home + "?"
 	}
 	if ok {
-		return near, fmt.Sprintf("did you mean %q?", near)
+		return near, finding.Meant(near)
 	}
 	for _, name := range names {
 		if short, long := strings.ToLower(key), strings.ToLower(name); len(key) > 2 && (strings.HasPrefix(long, short) || strings.HasPrefix(short, long)) {
-			return name, fmt.Sprintf("did you mean %q?", name)
+			return name, finding.Meant(name)
 		}
 	}
 	return "", "the fields here are " + strings.Join(names, ", ")

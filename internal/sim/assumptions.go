@@ -3,10 +3,10 @@ package sim
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/finding"
 )
 
 // assumptions lists what the run took for granted, leaving out whatever played no part in it.
@@ -70,18 +70,11 @@ func (r *run) assumptions() []string {
 
 // namesOf lists the first few workloads with a load for which something holds.
 func (r *run) namesOf(holds func(*workload) bool) string {
-	const shown = 3
 	var names []string
 	for _, m := range r.members {
 		if m.load != nil && holds(m.running) {
 			names = append(names, m.ID.Key())
 		}
 	}
-	if len(names) > shown+1 {
-		names = append(names[:shown], fmt.Sprintf("%d others", len(names)-shown))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return finding.Few(names, "and")
 }

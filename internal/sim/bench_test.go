@@ -18,6 +18,8 @@ const sharedNodePool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: 
   template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default},
     requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge, m5.2xlarge, m5.4xlarge]}]}}}}`
 
+func karpenterPool() []string { return []string{platform(utcCron + ", " + sharedPool), sharedNodePool} }
+
 // services returns the manifests and loads of unlike workloads, each with an HPA and a daily wave.
 // With full set, each also has a VPA and a disruption budget, and every third a schedule, by CronHPA or KEDA.
 func services(n int, full bool) (manifests, loads []string) {
@@ -47,9 +49,6 @@ func services(n int, full bool) (manifests, loads []string) {
 				`{name: day, schedule: "0 * 8-17 * * *", targetSize: %d}, {name: night, schedule: "0 * 0-7,18-23 * * *", targetSize: %d}`, peak, least)))
 		}
 	}
-	if full {
-		manifests = append(manifests, platform(utcCron+", "+sharedPool), sharedNodePool)
-	}
 	return manifests, loads
 }
 
@@ -70,13 +69,22 @@ func BenchmarkOneHPA(b *testing.B) {
 	benchmarkRun(b, append(manifests, scenario("duration: 7d", "workloads: ["+loads[0]+"]"))...)
 }
 
-// Each size also reports its time over that of a tenth of the workloads or days, if that has run too.
+// groupedPool takes the place of sharedPool where the Cluster Autoscaler is measured.
+const groupedPool = "nodePools: [{name: general, autoscaler: cluster-autoscaler, cloud: aws, instanceTypes: [m5.2xlarge]}]"
+
 func BenchmarkFleet(b *testing.B) {
+	b.Run("karpenter", func(b *testing.B) { benchmarkFleet(b, karpenterPool()...) })
+	b.Run("cluster-autoscaler", func(b *testing.B) { benchmarkFleet(b, platform(utcCron+", "+groupedPool)) })
+}
+
+// Each size also reports its time over that of a tenth of the workloads or days, if that has run too.
+func benchmarkFleet(b *testing.B, pool ...string) {
 	type scale struct{ workloads, days int }
 	took := map[scale]float64{}
 	for _, size := range []scale{{3, 7}, {30, 7}, {30, 70}, {300, 7}, {300, 1}, {3000, 1}} {
 		b.Run(fmt.Sprintf("%dx%dd", size.workloads, size.days), func(b *testing.B) {
 			manifests, loads := services(size.workloads, true)
+			manifests = append(manifests, pool...)
 			benchmarkRun(b, append(manifests, scenario(fmt.Sprintf("duration: %dd", size.days), "workloads: ["+strings.Join(loads, ", ")+"]"))...)
 			took[size] = b.Elapsed().Seconds() / float64(b.N)
 			if tenth, ran := took[scale{size.workloads / 10, size.days}]; ran {
@@ -96,6 +104,9 @@ func BenchmarkProbe(b *testing.B) {
 	for _, full := range []bool{false, true} {
 		b.Run(map[bool]string{false: "1000-with-HPAs", true: "1000-with-everything"}[full], func(b *testing.B) {
 			manifests, _ := services(1000, full)
+			if full {
+				manifests = append(manifests, karpenterPool()...)
+			}
 			c := clustertest.Cluster(b, manifests...)
 			b.ReportAllocs()
 			for b.Loop() {

@@ -174,7 +174,7 @@ func (r *run) bindSignals(w *workload, s scaling) []int {
 			continue
 		}
 		if near, ok := finding.Nearest(signal.name, unfed); ok {
-			r.refuse(under(signal.path, "name"), "did you mean "+near+"?", "%s reads no metric named %s", s.source.ID, signal.name)
+			r.refuse(under(signal.path, "name"), finding.Meant(near), "%s reads no metric named %s", s.source.ID, signal.name)
 		} else if signal.ratePerPod == 0 {
 			r.gap(w.source.ID, "no autoscaler of it reads the metric %s of Scenario %s", signal.name, r.name)
 		}

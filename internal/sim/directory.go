@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (d directory) find(ref string) (found *member, fix string) {
 	case len(namesakes) == 1 && name == ref:
 		return d[namesakes[0]], ""
 	case len(namesakes) > 0:
-		return nil, fmt.Sprintf("did you mean %s?", strings.Join(namesakes, " or "))
+		return nil, finding.Meant(namesakes...)
 	}
 	// The namespace is left out of the comparison, where it would make any two names look alike.
 	names := make([]string, len(keys))
@@ -38,9 +37,9 @@ func (d directory) find(ref string) (found *member, fix string) {
 	}
 	if near, ok := finding.Nearest(name, names); ok {
 		if same := strings.TrimSuffix(ref, name) + near; d[same] != nil {
-			return nil, fmt.Sprintf("did you mean %s?", same)
+			return nil, finding.Meant(same)
 		}
-		return nil, fmt.Sprintf("did you mean %s?", keys[slices.Index(names, near)])
+		return nil, finding.Meant(keys[slices.Index(names, near)])
 	}
 	return nil, "add its manifest to the inputs, or correct the name"
 }

@@ -210,6 +210,7 @@ func TestGlidingChangesNothing(t *testing.T) {
 	// Without queues and triggers, these glide most of the time, and consolidation rewinds them.
 	for n := 10; n < 40; n += 6 {
 		manifests, loads := services(n, true)
+		manifests = append(manifests, karpenterPool()...)
 		clusters = append(clusters, append(manifests, scenario("duration: 30h", "workloads: ["+strings.Join(loads, ", ")+"]",
 			"events: [{at: 7h, every: 5h, drain: general}]")))
 	}

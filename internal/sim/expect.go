@@ -54,9 +54,6 @@ func (r *run) checkExpectations(out *Result) {
 
 func (r *run) unmet(out *Result, at finding.Position, fix, format string, args ...any) {
 	message := fmt.Sprintf("Scenario %s has an expectation about something that was not simulated: %s.", r.name, fmt.Sprintf(format, args...))
-	if fix = strings.ToUpper(fix[:1]) + fix[1:]; !strings.HasSuffix(fix, "?") {
-		fix += "."
-	}
 	out.Expectations++
 	out.Findings = append(out.Findings, notSimulated.At(r.object(), at, message, fix))
 }
@@ -69,7 +66,7 @@ func (r *run) expectOfPool(out *Result, e spec.Expectation, path []string, bound
 	i, at := slices.Index(names, e.Pool), r.doc.At(under(path, "pool")...)
 	switch {
 	case i < 0:
-		r.unmet(out, at, suggest(e.Pool, names, "add the pool to the inputs, or correct the name"), "no pool is named %s", e.Pool)
+		r.unmet(out, at, finding.Suggest(e.Pool, names, "add the pool to the inputs, or correct the name"), "no pool is named %s", e.Pool)
 		return
 	case len(r.pools[i].Shapes) == 0:
 		r.unmet(out, at, "give its instanceTypes in a Platform", "the size of the nodes of pool %s is not known", e.Pool)

@@ -57,14 +57,14 @@ func TestEveryFigureCanFailBothWays(t *testing.T) {
 
 func TestAnExpectationAboutNothingIsAnError(t *testing.T) {
 	for expect, says := range map[string]string{
-		"workload: apps/wbe, atMost: {oomKills: 0}":        "Did you mean apps/web?",
-		"workload: shop/web, atMost: {oomKills: 0}":        "Did you mean apps/web?",
+		"workload: apps/wbe, atMost: {oomKills: 0}":        `did you mean "apps/web"?`,
+		"workload: shop/web, atMost: {oomKills: 0}":        `did you mean "apps/web"?`,
 		"workload: apps/checkout, atMost: {oomKills: 0}":   "Add its manifest",
 		"workload: apps/worker, atMost: {oomKills: 0}":     "Deployment apps/worker has no load",
 		"workload: apps/worker, atMost: {maxReplicas: 9}":  "Deployment apps/worker has no load",
 		"workload: apps/web, atMost: {maxBacklog: 0}":      "has no queue",
 		"workload: apps/web, atMost: {maxNodes: 5}":        "a workload has no maxNodes",
-		"pool: genral, atMost: {maxNodes: 5}":              "Did you mean general?",
+		"pool: genral, atMost: {maxNodes: 5}":              `did you mean "general"?`,
 		"pool: general, atMost: {unservedCPUPercent: 100}": "a pool has no unservedCPUPercent",
 	} {
 		play(t, poolOf("karpenter", box), deployment("web", oneCore), deployment("worker", oneCore), hpaOn("worker", 1, 5),
@@ -91,12 +91,12 @@ func TestAScenarioThatDoesNotFitIsRefused(t *testing.T) {
 	}
 	const anHour = "duration: 1h, "
 	for spec, says := range map[string]string{
-		anHour + "workloads: [" + loadOn("wbe", "") + "]":                                                   "did you mean apps/web?",
-		anHour + "workloads: [{name: web}]":                                                                 "did you mean apps/web?",
-		anHour + "workloads: [{name: web, namespace: apps, containers: [{name: ap}]}]":                      "did you mean app?",
+		anHour + "workloads: [" + loadOn("wbe", "") + "]":                                                   `did you mean "apps/web"?`,
+		anHour + "workloads: [{name: web}]":                                                                 `did you mean "apps/web"?`,
+		anHour + "workloads: [{name: web, namespace: apps, containers: [{name: ap}]}]":                      `did you mean "app"?`,
 		anHour + web("", "metrics: [{name: a, value: 1}], queues: [{name: a, arrivals: 1, ratePerPod: 1}]"): "listed twice",
-		anHour + web("", "metrics: [{name: ordres, value: 1}]"):                                             "did you mean orders?",
-		anHour + "events: [{at: 1m, rollout: apps/wbe}]":                                                    "did you mean apps/web?",
+		anHour + web("", "metrics: [{name: ordres, value: 1}]"):                                             `did you mean "orders"?`,
+		anHour + "events: [{at: 1m, rollout: apps/wbe}]":                                                    `did you mean "apps/web"?`,
 		anHour + "events: [{at: 1h, rollout: apps/web}]":                                                    "never happens",
 		anHour + "events: [{at: 1m, metricsOutage: apps/web}]":                                              "no length",
 		anHour + web("cpu: {total: {file: missing.csv}}"):                                                   "no such file",

@@ -125,7 +125,7 @@ func (r *run) attach(l *load) {
 	for i, c := range l.containers {
 		if !slices.Contains(running, c.name) {
 			r.refuse(under(l.path, "containers", strconv.Itoa(i), "name"),
-				suggest(c.name, running, "its containers are "+strings.Join(running, ", ")), "%s runs no container named %s", m.ID, c.name)
+				finding.Suggest(c.name, running, "its containers are "+strings.Join(running, ", ")), "%s runs no container named %s", m.ID, c.name)
 		}
 	}
 }
@@ -179,7 +179,7 @@ func (r *run) aim(e *event) {
 	}
 	m, fix := r.names.find(e.subject)
 	if m == nil {
-		r.refuse(e.path, suggest(e.subject, pools, fix), "nothing among the inputs is named %s", e.subject)
+		r.refuse(e.path, finding.Suggest(e.subject, pools, fix), "nothing among the inputs is named %s", e.subject)
 		return
 	}
 	w := m.running

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -30,12 +29,4 @@ func clockTime(t time.Time) string {
 		return t.Format("Mon 2006-01-02 15:04:05 Z07:00")
 	}
 	return t.Format("Mon 2006-01-02 15:04 Z07:00")
-}
-
-// suggest returns a question that names the nearest candidate, or else the fallback.
-func suggest(word string, candidates []string, fallback string) string {
-	if near, ok := finding.Nearest(word, candidates); ok {
-		return fmt.Sprintf("did you mean %s?", near)
-	}
-	return fallback
 }

@@ -172,6 +172,8 @@ type Node struct {
 	roomier bool
 	// excluded is set while a Trial treats the node as gone.
 	excluded bool
+	// latestMove numbers, from 1, the Trial's last placement on it.
+	latestMove int
 }
 
 // Launch is a node that an autoscaler wants, with the pending pods that it is for.
