@@ -50,7 +50,7 @@ var (
 		Fix: "Give the autoscaler a metric that can reach its target, and a behavior that lets it move.",
 	}
 	podsRefusedRule = finding.Rule{
-		ID: "pods-refused", Family: family, Severity: finding.Warning,
+		ID: "pods-refused-at-peak", Family: family, Severity: finding.Warning,
 		Summary: "The API server refuses new pods at a peak or in a rollout",
 		Why: "A pod that breaks a ResourceQuota or a LimitRange is never created. It is not Pending, so no node is added for it, " +
 			"and the workload stays short or its rollout stalls.",
