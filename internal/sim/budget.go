@@ -20,6 +20,10 @@ func (b *budget) spare() int {
 	}
 	if expected != b.expected {
 		b.expected, b.needed = expected, expected-int(b.AllowedDisruptions(int32(expected)))
+		// A count stands even where it is above the replicas; a percentage reads as 0 here.
+		if b.MinAvailable != nil {
+			b.needed = max(b.needed, b.MinAvailable.IntValue())
+		}
 	}
 	return healthy - b.needed
 }
@@ -31,7 +35,7 @@ func (w *workload) evictable() bool {
 
 // evict removes a pod if its budget allows. One that is not ready may go while the budget is met.
 func (w *workload) evict(p *pod) bool {
-	if !w.evictable() && (p.ready <= w.now || len(w.budgets) > 1 || w.budgets[0].spare() < 0) {
+	if !w.evictable() && (w.isReady(p) || len(w.budgets) > 1 || w.budgets[0].spare() < 0) {
 		return false
 	}
 	w.expel(p)

@@ -118,7 +118,7 @@ func (w *workload) drop(n int, matches func(*pod) bool) {
 		}
 		v := victim{pod: p, order: i}
 		if !w.ordinal && !p.isPending() {
-			if v.health = 1; p.ready <= w.now {
+			if v.health = 1; w.isReady(p) {
 				v.health = 2
 			}
 			if p.Node != nil {

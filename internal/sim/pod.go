@@ -83,13 +83,16 @@ func (w *workload) restart(p *pod, wait int64) {
 	w.budgetsChanged()
 }
 
+// isReady goes by the last readiness step, which events and cron jobs precede within a tick.
+func (w *workload) isReady(p *pod) bool { return p.ready <= w.aged }
+
 // remove deletes a pod, which is gone at once.
 func (w *workload) remove(p *pod) {
 	w.touch()
 	switch {
 	case p.isPending():
 		w.pending--
-	case p.ready <= w.now:
+	case w.isReady(p):
 		w.ready--
 	}
 	if p.revision != w.revision {
@@ -123,6 +126,7 @@ func (w *workload) age(now int64) {
 	w.stir()
 	old, wasReady := w.cohorts, w.ready
 	w.cohorts, w.ready, w.nextAge, w.nextReady, w.settled = w.cohorts[:0], 0, never, never, true
+	w.aged = now
 	if w.regroup {
 		for _, p := range w.pods {
 			w.join(now, &p.state, 1)

@@ -13,6 +13,8 @@ type workload struct {
 	clocks
 	// turn is the last tick in which its HPA has had its turn, and stirred the last in which anything changed.
 	turn, stirred int64
+	// aged is the last tick with a readiness step.
+	aged int64
 	// outageUntil ends the present outage of its metrics.
 	outageUntil int64
 	// replicas is spec.replicas; ready and pending count pods.
