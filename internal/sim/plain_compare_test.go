@@ -45,6 +45,24 @@ func TestAPlainPerPodEngineAgrees(t *testing.T) {
 	}
 }
 
+// Random worlds seldom reach these.
+func TestAPlainEngineAgreesInRareMoments(t *testing.T) {
+	const idle = "cpu: {total: 0}"
+	for name, texts := range map[string][]string{
+		"a job scales down as a pod gets ready": {
+			platform(utcCron + ", nodePools: [{name: general, autoscaler: cluster-autoscaler, instanceTypes: [" + box + "]}]"), deployment("web", oneCore),
+			cronOn("web", "Deployment", `{name: up, schedule: "0 1 * * * *", targetSize: 5}, {name: down, schedule: "0 3 * * * *", targetSize: 4}`),
+			scenario("duration: 20m", web(idle, "replicas: 4, readyAfter: 20s")),
+		},
+		"a drain meets a surge pod under a budget that asks for more than the replicas": {
+			poolOf("cluster-autoscaler", box), deployment("web", oneCore), budgetOn("web", "minAvailable: 2"),
+			scenario("duration: 5m", web(idle, "replicas: 1, readyAfter: 60s"), "events: [{at: 10s, rollout: web}, {at: 20s, drain: web}]"),
+		},
+	} {
+		t.Run(name, func(t *testing.T) { agreeWithPlain(t, make(map[string]int), texts...) })
+	}
+}
+
 // agreeWithPlain compares the timeline of an observed run, and the results of that and of an unobserved one.
 func agreeWithPlain(t *testing.T, seen map[string]int, texts ...string) {
 	t.Helper()

@@ -68,6 +68,7 @@ func plainRoom(node *fleet.Node) fleet.Room {
 }
 
 // place binds a pod to the node that it leaves least allocated, the oldest among equals.
+// It scores every node, which the scheduler does only where at most 100 have room.
 func (n *plainNodes) place(p *plainPod) bool {
 	var best *fleet.Node
 	most := -1.0
@@ -169,8 +170,11 @@ func (n *plainNodes) tick() {
 	for _, w := range n.workloads {
 		n.fleet.Protect(w.class, w.spare() <= 0)
 	}
-	// An autoscaler leaves out a loop if it takes the fleet to be unchanged.
-	n.fleet.Version++
+	// The autoscalers rest while the fleet is unchanged, so here it never is. Only beyond 16 nodes may they rest,
+	// because Karpenter's search then takes several loops, and when one starts is part of its behaviour.
+	if len(n.fleet.Nodes) <= 16 {
+		n.fleet.Version++
+	}
 	d := n.autoscaler.Scan(n.now, plainView(n.pending()))
 	n.launch("the Cluster Autoscaler", d.Launches)
 	for _, r := range d.Removals {

@@ -52,7 +52,9 @@ func (w *plainWorkload) add(size capacity.Container) *plainPod {
 		Pod:   fleet.Pod{Requests: size.Requests.Resources(), Class: w.class, Created: w.now},
 		owner: w, number: w.created, revision: w.revision, size: size, spec: size,
 	}
-	w.pods = append(w.pods, p)
+	if w.pods = append(w.pods, p); w.nodes != nil {
+		w.nodes.fleet.Version++
+	}
 	return p
 }
 
@@ -82,6 +84,8 @@ func (w *plainWorkload) probe() {
 func (w *plainWorkload) remove(p *plainPod) {
 	if p.Node != nil {
 		w.nodes.fleet.Unbind(&p.Pod, w.now)
+	} else if w.nodes != nil {
+		w.nodes.fleet.Version++
 	}
 	w.pods, w.waiting = slices.DeleteFunc(w.pods, func(q *plainPod) bool { return q == p }), false
 }

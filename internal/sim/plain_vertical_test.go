@@ -79,12 +79,13 @@ func (w *plainWorkload) Evict(a vpa.Action) int {
 	return 1
 }
 
-// Resize is the API server of 1.34 or later, for a pod whose QoS class stays as it is.
+// Resize is the API server of 1.34 or later.
 func (w *plainWorkload) Resize(a vpa.Action) (done int, tooLarge bool) {
 	p, to := w.listed[a.Cohort], a.Containers[0]
+	before, after := capacity.Pod{Containers: []capacity.Container{p.spec}}, capacity.Pod{Containers: a.Containers}
 	switch {
 	case to == p.spec:
-	case !w.fitsQuota(to.Requests.Resources().CPU - p.charged()):
+	case before.QoS() != after.QoS() || !w.fitsQuota(to.Requests.Resources().CPU - p.charged()):
 		return 0, false
 	case w.cluster.Platform.Spec.Kubernetes.Minor >= 36 && p.outgrowsNode(to):
 		return 0, true

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,17 +19,22 @@ func (d dice) plainWorld(workloads, seconds int) []string {
 		happenings = append(happenings, "rollout: ", "rollout: ")
 	}
 	var loads, events []string
+	delay := []int{0, 7, 30, 60}[d.IntN(4)]
 	for i := range workloads {
 		name, most := fmt.Sprintf("web-%02d", i), d.between(3, 8)
 		// The first may run anywhere, which keeps all pools under one autoscaler in both engines.
-		texts = append(texts, d.plainManifest(name, i > 0 && len(pools) > 1))
-		texts = append(texts, d.maybe(3, budgetOn(name, d.of("maxUnavailable: 1", "maxUnavailable: 30%", "minAvailable: 2", "minAvailable: 50%")))...)
+		own := append(d.maybe(3, budgetOn(name, d.of("maxUnavailable: 1", "maxUnavailable: 30%", "minAvailable: 2", "minAvailable: 50%"))),
+			d.plainManifest(name, i > 0 && len(pools) > 1))
 		if i > 0 && d.IntN(12) == 0 {
+			texts = append(texts, own...)
 			continue
 		}
 		scalers, outside := d.plainScalers(name, most, seconds)
-		texts = append(append(texts, scalers...), d.maybe(2, vpaOn(name, d.of("Recreate", "InPlaceOrRecreate", "InPlaceOrRecreate", "Initial"),
-			d.of("maxAllowed: {cpu: 1800m, memory: 2Gi}", "controlledResources: [memory]", "controlledResources: [cpu], minAllowed: {cpu: 1600m}, maxAllowed: {cpu: 3}")))...)
+		own = slices.Concat(own, scalers, d.maybe(2, d.plainVPA(name, delay)))
+		if d.IntN(4) == 0 {
+			plainStatefulSet(own)
+		}
+		texts = append(texts, own...)
 		loads = append(loads, loadOn(name, d.plainDemand(most, seconds), append(outside, fmt.Sprintf("replicas: %d, readyAfter: %ds", d.between(1, most), d.IntN(70)))...))
 		if i < 5 {
 			events = append(events, d.of(happenings...)+name, d.of(happenings...)+name)
@@ -37,7 +43,7 @@ func (d dice) plainWorld(workloads, seconds int) []string {
 	if pools != nil {
 		events = append(events, d.of("drain: ", "nodeLoss: ")+d.of(pools...))
 	}
-	return append(texts, scenario(fmt.Sprintf("duration: %ds, metricsDelay: %s", seconds, d.of("0s", "7s", "30s", "1m")),
+	return append(texts, scenario(fmt.Sprintf("duration: %ds, metricsDelay: %ds", seconds, delay),
 		"workloads: ["+strings.Join(loads, ", ")+"]", d.events(seconds, events...)))
 }
 
@@ -48,12 +54,17 @@ func (d dice) plainPlatform(workloads int) (texts, pools []string) {
 		medium = "{name: medium, cpu: 4, memory: 8Gi, price: 0.2}"
 		large  = "{name: large, cpu: 8, memory: 32Gi, price: 0.37}"
 	)
+	// A large cluster has no group of small nodes, of which there would be more than the scheduler scores.
+	groupTypes := []string{medium, large, small}
+	if workloads > 20 {
+		groupTypes = groupTypes[:2]
+	}
 	var stated []string
 	for _, name := range []string{"general", "other"}[:[]int{0, 1, 1, 1, 2, 2}[d.IntN(6)]] {
 		pool := fmt.Sprintf("name: %s, labels: {pool: %[1]s}, bootTime: %ds", name, d.between(20, 150))
 		limits := d.of("", fmt.Sprintf(", limits: {cpu: %d}", workloads*d.between(4, 6)))
 		if pools = append(pools, name); d.IntN(2) == 0 {
-			stated = append(stated, fmt.Sprintf("{%s%s, autoscaler: cluster-autoscaler, minNodes: %d, instanceTypes: [%s]}", pool, limits, d.IntN(2), d.of(small, medium, large)))
+			stated = append(stated, fmt.Sprintf("{%s%s, autoscaler: cluster-autoscaler, minNodes: %d, instanceTypes: [%s]}", pool, limits, d.IntN(2), d.of(groupTypes...)))
 			continue
 		}
 		stated = append(stated, fmt.Sprintf("{%s, autoscaler: karpenter, instanceTypes: [%s]}", pool, d.of(medium, small+", "+medium, small+", "+medium+", "+large)))
@@ -88,6 +99,26 @@ func (d dice) plainManifest(name string, mayChoosePool bool) string {
 		text = strings.Replace(text, "containers:", "nodeSelector: {pool: other}, containers:", 1)
 	}
 	return text
+}
+
+// plainStatefulSet makes one of a Deployment that states no strategy, and aims its scalers at that.
+func plainStatefulSet(texts []string) {
+	if strings.Contains(strings.Join(texts, ""), "strategy:") {
+		return
+	}
+	for i, text := range texts {
+		texts[i] = strings.NewReplacer("kind: Deployment", "kind: StatefulSet", "scaleTargetRef: {name", "scaleTargetRef: {kind: StatefulSet, name").Replace(text)
+	}
+}
+
+func (d dice) plainVPA(name string, delay int) string {
+	mode := d.of("Recreate", "InPlaceOrRecreate", "InPlaceOrRecreate", "Initial")
+	policy := d.of("maxAllowed: {cpu: 1800m, memory: 2Gi}", "controlledResources: [memory]", "controlledResources: [cpu], minAllowed: {cpu: 1600m}, maxAllowed: {cpu: 3}")
+	// The real engine caps an old metric at the pod's present limit, which shows if a sync looks back past a resize.
+	if mode == "InPlaceOrRecreate" && delay >= plainSync {
+		policy += ", controlledValues: RequestsOnly"
+	}
+	return vpaOn(name, mode, policy)
 }
 
 // plainScalers returns what scales a workload up to most replicas, and the metric or queue that they read.
