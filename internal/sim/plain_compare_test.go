@@ -16,9 +16,8 @@ func TestAPlainPerPodEngineAgrees(t *testing.T) {
 	for seed := range worlds {
 		d := seeded(seed)
 		workloads, seconds := d.between(1, 5), d.between(3000, 7000)
-		// Only in a large cluster do workloads run ahead of the shared clock.
-		if seed%40 == 0 {
-			workloads, seconds = 70, 2400
+		if seed%30 == 0 {
+			workloads, seconds = plainCrowd, 3000
 		}
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			ran++

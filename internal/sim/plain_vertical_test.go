@@ -85,7 +85,7 @@ func (w *plainWorkload) Resize(a vpa.Action) (done int, tooLarge bool) {
 	before, after := capacity.Pod{Containers: []capacity.Container{p.spec}}, capacity.Pod{Containers: a.Containers}
 	switch {
 	case to == p.spec:
-	case before.QoS() != after.QoS() || !w.fitsQuota(to.Requests.Resources().CPU - p.charged()):
+	case before.QoS() != after.QoS() || !w.fitsQuota(to.Requests.Resources().CPU-p.charged()):
 		return 0, false
 	case w.cluster.Platform.Spec.Kubernetes.Minor >= 36 && p.outgrowsNode(to):
 		return 0, true

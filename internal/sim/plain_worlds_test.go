@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// plainCrowd is enough workloads for the real engine to run them ahead of the shared clock.
+const plainCrowd = 70
+
 // plainWorld makes up workloads that share nodes, or at least a namespace, with all that the plain engine knows.
 func (d dice) plainWorld(workloads, seconds int) []string {
 	texts, pools := d.plainPlatform(workloads)
@@ -36,7 +39,7 @@ func (d dice) plainWorld(workloads, seconds int) []string {
 		}
 		texts = append(texts, own...)
 		loads = append(loads, loadOn(name, d.plainDemand(most, seconds), append(outside, fmt.Sprintf("replicas: %d, readyAfter: %ds", d.between(1, most), d.IntN(70)))...))
-		if i < 5 {
+		if i < 5 && workloads < plainCrowd {
 			events = append(events, d.of(happenings...)+name, d.of(happenings...)+name)
 		}
 	}
@@ -54,16 +57,19 @@ func (d dice) plainPlatform(workloads int) (texts, pools []string) {
 		medium = "{name: medium, cpu: 4, memory: 8Gi, price: 0.2}"
 		large  = "{name: large, cpu: 8, memory: 32Gi, price: 0.37}"
 	)
-	// A large cluster has no group of small nodes, of which there would be more than the scheduler scores.
-	groupTypes := []string{medium, large, small}
-	if workloads > 20 {
-		groupTypes = groupTypes[:2]
+	count, groupTypes := []int{0, 1, 1, 1, 2, 2}[d.IntN(6)], []string{medium, large, small}
+	policies := []string{"WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized", "WhenEmpty", "Balanced"}
+	// A large cluster keeps consolidating, so that drains reach workloads that have run ahead.
+	// It has no group of small nodes, of which there would be more than the scheduler scores.
+	crowded := workloads >= plainCrowd
+	if crowded {
+		count, groupTypes, policies = max(count, 1), groupTypes[:2], policies[:1]
 	}
 	var stated []string
-	for _, name := range []string{"general", "other"}[:[]int{0, 1, 1, 1, 2, 2}[d.IntN(6)]] {
+	for _, name := range []string{"general", "other"}[:count] {
 		pool := fmt.Sprintf("name: %s, labels: {pool: %[1]s}, bootTime: %ds", name, d.between(20, 150))
 		limits := d.of("", fmt.Sprintf(", limits: {cpu: %d}", workloads*d.between(4, 6)))
-		if pools = append(pools, name); d.IntN(2) == 0 {
+		if pools = append(pools, name); d.IntN(2) == 0 && (!crowded || name == "other") {
 			stated = append(stated, fmt.Sprintf("{%s%s, autoscaler: cluster-autoscaler, minNodes: %d, instanceTypes: [%s]}", pool, limits, d.IntN(2), d.of(groupTypes...)))
 			continue
 		}
@@ -71,7 +77,7 @@ func (d dice) plainPlatform(workloads int) (texts, pools []string) {
 		texts = append(texts, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {weight: %d%s, `+
 			`disruption: {consolidationPolicy: %s, consolidateAfter: %s, budgets: [{nodes: "%s"}]}, template: {metadata: {labels: {pool: %[1]s}}, `+
 			`spec: {nodeClassRef: {group: example.com, kind: Class, name: default}, requirements: [], expireAfter: %[7]s}}}}`,
-			name, d.between(1, 9), limits, d.of("WhenEmpty", "WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized", "Balanced"),
+			name, d.between(1, 9), limits, d.of(policies...),
 			d.of("0s", "45s", "4m"), d.of("10%", "2", "100%"), d.of("Never", "Never", "40m", "25m, terminationGracePeriod: 100s")))
 	}
 	texts = append(texts, d.maybe(2, strings.Replace(deployment("agent", "resources: {requests: {cpu: 150m, memory: 200Mi}}"), "Deployment", "DaemonSet", 1))...)
