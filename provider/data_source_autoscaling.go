@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -20,6 +21,10 @@ func (autoscaling) Metadata(_ context.Context, req datasource.MetadataRequest, r
 }
 
 func (autoscaling) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = dataSourceSchema()
+}
+
+var dataSourceSchema = sync.OnceValue(func() schema.Schema {
 	attributes := outputAttributes()
 	attributes[documentsAttribute] = schema.ListAttribute{Optional: true, ElementType: types.StringType,
 		MarkdownDescription: "YAML or JSON texts, each of any number of documents: a Platform, Workloads, Scenarios, and the Kubernetes objects among which they will live."}
@@ -27,13 +32,13 @@ func (autoscaling) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 		MarkdownDescription: "The folder from which relative paths in `documents` start, such as a Scenario's CSV files. Defaults to the working directory."}
 	attributes[scopeAttribute] = schema.StringAttribute{Optional: true,
 		MarkdownDescription: "What to emit: `all`, `workloads` or `pools`. Defaults to `all`; a Platform with `shared: true` requires it."}
-	resp.Schema = schema.Schema{
+	return schema.Schema{
 		MarkdownDescription: "Generates coordinated autoscaling settings, checks them and simulates them, as `towtank generate` does. " +
 			"An error finding fails the plan. Where an input is unknown until apply, it fails the apply, before anything that depends on this data source.",
 		Attributes: attributes,
 		Blocks:     typedBlocks(),
 	}
-}
+})
 
 func (autoscaling) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	in := newInput(req.Config.Raw)

@@ -38,10 +38,10 @@ type encoder struct {
 	diags diag.Diagnostics
 }
 
-func encodeWorkload(at path.Path, block tftypes.Value) *encoder {
-	e := startDocument("Workload", place{attribute: at, value: block})
+func encodeWorkload(block place) *encoder {
+	e := startDocument("Workload", block)
 	for _, part := range []string{"metadata", "spec"} {
-		e.object(key(part), cue.Kind("Workload").Lookup(part), place{at, part, block})
+		e.object(key(part), cue.Kind("Workload").Lookup(part), place{block.attribute, part, block.value})
 	}
 	e.write("}")
 	return e

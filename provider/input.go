@@ -9,6 +9,7 @@ import (
 
 	"github.com/towtank/towtank/generator"
 	"github.com/towtank/towtank/internal/pipeline"
+	"github.com/towtank/towtank/internal/source"
 )
 
 const (
@@ -47,10 +48,14 @@ func newInput(config tftypes.Value) *input {
 			in.add(generator.Document{Content: []byte(text(document))}, origin{attribute: path.Root(documentsAttribute).AtListIndex(i)})
 		}
 	}
+	var blocks []place
 	for i, block := range elements(attributes[workloadBlock]) {
 		if given(block) {
-			in.addBlocks(encodeWorkload(path.Root(workloadBlock).AtListIndex(i), block), false)
+			blocks = append(blocks, place{attribute: path.Root(workloadBlock).AtListIndex(i), value: block})
 		}
+	}
+	for _, encoded := range source.Map(blocks, encodeWorkload) {
+		in.addBlocks(encoded, false)
 	}
 	if pools := attributes[nodePoolBlock]; len(elements(pools)) > 0 {
 		in.addBlocks(encodeNodePools(pools), true)

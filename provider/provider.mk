@@ -1,6 +1,7 @@
 # Terraform and OpenTofu both look in this folder before they ask a registry.
 PLUGIN_DIR       ?= $(HOME)/.terraform.d/plugins
 PROVIDER_VERSION ?= 0.1.0
+PROVIDER_MAIN    := ./provider/cmd/terraform-provider-towtank
 
 # Each tool files towtank/towtank under its own default host.
 PROVIDER_HOSTS := registry.terraform.io registry.opentofu.org
@@ -8,9 +9,10 @@ PROVIDER_FILE   = towtank/towtank/$(PROVIDER_VERSION)/$(shell go env GOOS)_$(she
 
 .PHONY: install provider-docs
 
+# Terraform hashes the binary on every run, so it is stripped as a release is.
 install: ## Put the provider in a local mirror, for terraform init and tofu init
 	for host in $(PROVIDER_HOSTS); do \
-		go build -ldflags '-X main.version=$(PROVIDER_VERSION)' -o "$(PLUGIN_DIR)/$$host/$(PROVIDER_FILE)" ./provider/cmd/terraform-provider-towtank || exit; \
+		go build -ldflags '-s -w -X main.version=$(PROVIDER_VERSION)' -o "$(PLUGIN_DIR)/$$host/$(PROVIDER_FILE)" $(PROVIDER_MAIN) || exit; \
 	done
 
 # tfplugindocs can only build a provider at a module's root, so Terraform hands it the schema.

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -14,9 +15,12 @@ import (
 
 // NewServer returns the provider as a server of plugin protocol 6.
 func NewServer(version string) tfprotov6.ProviderServer {
-	var declared datasource.SchemaResponse
-	autoscaling{}.Schema(context.Background(), datasource.SchemaRequest{}, &declared)
-	return server{providerserver.NewProtocol6(towtank{version})(), declared.Schema.Type().TerraformType(context.Background())}
+	dataSourceType := sync.OnceValue(func() tftypes.Type {
+		return dataSourceSchema().Type().TerraformType(context.Background())
+	})
+	// Terraform takes a while to connect, which is time enough for this.
+	go dataSourceType()
+	return server{providerserver.NewProtocol6(towtank{version})(), dataSourceType}
 }
 
 // server is the framework's, except that it calls the one data source directly.
@@ -25,11 +29,11 @@ func NewServer(version string) tfprotov6.ProviderServer {
 // The data source uses none of the validators or custom types that this serves.
 type server struct {
 	tfprotov6.ProviderServer
-	dataSourceType tftypes.Type
+	dataSourceType func() tftypes.Type
 }
 
 func (s server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
-	config, err := req.Config.Unmarshal(s.dataSourceType)
+	config, err := req.Config.Unmarshal(s.dataSourceType())
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +43,13 @@ func (s server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.V
 }
 
 func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
-	config, err := req.Config.Unmarshal(s.dataSourceType)
+	config, err := req.Config.Unmarshal(s.dataSourceType())
 	if err != nil {
 		return nil, err
 	}
 	resp := datasource.ReadResponse{State: tfsdk.State{Raw: config}}
 	autoscaling{}.Read(ctx, datasource.ReadRequest{Config: tfsdk.Config{Raw: config}}, &resp)
-	state, err := tfprotov6.NewDynamicValue(s.dataSourceType, resp.State.Raw)
+	state, err := tfprotov6.NewDynamicValue(s.dataSourceType(), resp.State.Raw)
 	return &tfprotov6.ReadDataSourceResponse{State: &state, Diagnostics: convert(resp.Diagnostics, protocolDiagnostic)}, err
 }
 

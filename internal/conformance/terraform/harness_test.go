@@ -74,8 +74,8 @@ type module struct {
 	tool string
 	dir  string
 	env  []string
-	// wall and cpu add up the time of every program run, with its plugins.
-	wall, cpu time.Duration
+	// wall adds up the time of every program run.
+	wall time.Duration
 }
 
 func underBothTools(t *testing.T, test func(t *testing.T, m *module)) {
@@ -124,7 +124,6 @@ func (m *module) run(program string, status int, args ...string) string {
 		m.t.Fatalf("%s %v: %v, want exit status %d\n%s", program, args, err, status, out)
 	}
 	m.wall += time.Since(start)
-	m.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return string(out)
 }
 

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -47,27 +48,46 @@ spec:
 	return y.String(), h.String()
 }
 
-// BenchmarkPlanOf300Workloads reports a plan's time over that of the CLI's run
-// plus the tool's start-up, which is the plan of an empty configuration.
+// installIdle returns a mirror in which a provider that does no work stands in for ours.
+func installIdle(b *testing.B) string {
+	plugins := b.TempDir()
+	cmd := exec.Command("make", "install", "PLUGIN_DIR="+plugins, "PROVIDER_MAIN=./provider/testdata/idle")
+	cmd.Dir = repository
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	return plugins
+}
+
+// BenchmarkPlanOf300Workloads reports a plan's time over that of the CLI's run plus the tool's own share,
+// taken in two ways: the plan of an empty configuration, and that of the same one with an idle provider.
 func BenchmarkPlanOf300Workloads(b *testing.B) {
 	yaml, blocks := fleet(300)
+	idleMirror := installIdle(b)
 	for _, tool := range []string{"terraform", "tofu"} {
 		for _, input := range [][2]string{{"documents", `documents = [file("fleet.yaml")]`}, {"blocks", blocks}} {
 			b.Run(tool+"/"+input[0], func(b *testing.B) {
-				m, baseline := newModule(b, tool), newModule(b, tool)
-				baseline.write("main.tf", "terraform {}\n")
-				baseline.write("fleet.yaml", yaml)
-				m.write("fleet.yaml", yaml)
-				m.configure("data \"towtank_autoscaling\" \"fleet\" {\n" + input[1] + "\n}\n")
-				m.wall, m.cpu = 0, 0
+				plan, idle, empty, cli := newModule(b, tool), newModule(b, tool), newModule(b, tool), newModule(b, tool)
+				for _, m := range []*module{plan, idle, cli} {
+					m.write("fleet.yaml", yaml)
+					m.write("main.tf", header+"data \"towtank_autoscaling\" \"fleet\" {\n"+input[1]+"\n}\n")
+				}
+				empty.write("main.tf", "terraform {}\n")
+				plan.passes("init")
+				idle.passes("init", "-plugin-dir="+idleMirror)
+				plan.wall, idle.wall = 0, 0
 				for b.Loop() {
-					baseline.towtank("generate", "fleet.yaml")
-					baseline.passes("plan")
-					m.passes("plan")
+					cli.towtank("generate", "fleet.yaml")
+					for _, m := range []*module{empty, idle, plan} {
+						m.passes("plan")
+					}
 				}
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(m.wall.Seconds()/baseline.wall.Seconds(), "wall-ratio")
-				b.ReportMetric(m.cpu.Seconds()/baseline.cpu.Seconds(), "cpu-ratio")
+				for unit, m := range map[string]*module{"plan-s": plan, "idle-s": idle, "empty-s": empty, "cli-s": cli} {
+					b.ReportMetric(m.wall.Seconds()/float64(b.N), unit)
+				}
+				b.ReportMetric(plan.wall.Seconds()/(cli.wall+empty.wall).Seconds(), "x-cli+empty")
+				b.ReportMetric(plan.wall.Seconds()/(cli.wall+idle.wall).Seconds(), "x-cli+idle")
 			})
 		}
 	}
