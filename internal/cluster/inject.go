@@ -146,13 +146,17 @@ func (w *Workload) addContainer(name, by string, amounts capacity.Container) {
 	if len(w.Containers) == 0 {
 		return
 	}
+	at := slices.IndexFunc(w.Pod.Containers, func(c capacity.Container) bool { return c.Role != capacity.Regular })
+	if at < 0 || amounts.Role != capacity.Regular {
+		at = len(w.Containers)
+	}
 	// It points to the metadata of the pod, where its annotations go.
 	first := w.Containers[0].Path
-	w.Containers = append(w.Containers, Container{
+	w.Containers = slices.Insert(w.Containers, at, Container{
 		Name: name, InjectedBy: by, Path: join(first[:len(first)-3], "metadata", "annotations"),
 		Written: corev1.ResourceRequirements{Requests: resourceList(amounts.Requests), Limits: resourceList(amounts.Limits)},
 	})
-	w.Pod.Containers = append(w.Pod.Containers, amounts)
+	w.Pod.Containers = slices.Insert(w.Pod.Containers, at, amounts)
 }
 
 func resourceList(amounts capacity.Stated) corev1.ResourceList {

@@ -63,18 +63,18 @@ func (c *Cluster) Ceiling(w *Workload) Ceiling {
 	if v == nil {
 		return ceiling
 	}
-	config, indexes, sized := v.surroundings()
+	config, sized := v.surroundings()
 	uncapped := vpa.Largest(config, c.VPASettings(), sized)
 	ceiling.Pod.Containers = slices.Clone(w.Pod.Containers)
-	for n, i := range indexes {
+	for i := range sized {
 		container := &ceiling.Pod.Containers[i]
 		for r := range capacity.NumResources {
-			switch most := sized[n].Requests[r].Value; {
+			switch most := sized[i].Requests[r].Value; {
 			case most <= container.Requests[r].Value || !v.Resizes(i, r):
 			case most >= uncapped.Get(r):
 				ceiling.Unbounded[r] = true
 			default:
-				container.Requests[r], container.Limits[r] = sized[n].Requests[r], sized[n].Limits[r]
+				container.Requests[r], container.Limits[r] = sized[i].Requests[r], sized[i].Limits[r]
 			}
 		}
 	}
@@ -83,18 +83,18 @@ func (c *Cluster) Ceiling(w *Workload) Ceiling {
 
 // LeastRequest returns the smallest request that a VPA can give a container that it resizes.
 func (c *Cluster) LeastRequest(v *VPA, container int, r capacity.Resource) int64 {
-	config, indexes, sized := v.surroundings()
+	config, sized := v.surroundings()
 	vpa.Smallest(config, c.VPASettings(), sized)
-	return sized[slices.Index(indexes, container)].Requests[r].Value
+	return sized[container].Requests[r].Value
 }
 
-// surroundings returns the VPA as the simulated controller takes it, with its target's regular containers by index and as a copy.
-func (v *VPA) surroundings() (config vpa.Config, indexes []int, pod []capacity.Container) {
+// surroundings returns the VPA as the simulated controller takes it, with a copy of its target's regular containers.
+func (v *VPA) surroundings() (config vpa.Config, pod []capacity.Container) {
 	config = vpa.Config{Spec: v.Decides(), Annotations: v.Annotations, LimitRanges: v.Target.Namespace.Ranges()}
 	for i, container := range v.Target.Pod.Containers {
 		if container.Role == capacity.Regular {
-			config.Containers, indexes, pod = append(config.Containers, v.Target.Containers[i].Name), append(indexes, i), append(pod, container)
+			config.Containers, pod = append(config.Containers, v.Target.Containers[i].Name), append(pod, container)
 		}
 	}
-	return config, indexes, pod
+	return config, pod
 }

@@ -23,7 +23,7 @@ type Workload struct {
 	PodAnnotations map[string]string
 	// Pod is a new pod as admitted before any VPA: sidecars injected, and API and LimitRange defaults applied.
 	Pod capacity.Pod
-	// Containers runs parallel to Pod.Containers.
+	// Containers runs parallel to Pod.Containers. The regular ones come first, as the VPA takes them.
 	Containers []Container
 	Placement  Placement
 	// ReadyAfter is the delay, in seconds, that the start-up and readiness probes impose.

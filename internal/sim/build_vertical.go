@@ -24,7 +24,7 @@ func (r *run) addVertical(w *workload) {
 	var names []string
 	for i, c := range w.source.Containers {
 		v.restarts = v.restarts || slices.Contains(c.RestartOnResize[:], true)
-		if w.source.Pod.Containers[i].Role != capacity.Regular || i > len(names) {
+		if w.source.Pod.Containers[i].Role != capacity.Regular {
 			continue
 		}
 		names = append(names, c.Name)
