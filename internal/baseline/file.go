@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/outdir"
 )
 
 // fileVersion is the newest format that this release reads, and the one it writes.
@@ -46,19 +44,13 @@ func Of(findings []finding.Finding) File {
 
 // Write replaces the file at path in one step, so that a failure leaves the old one whole.
 func (b File) Write(path string) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	staged, err := os.CreateTemp(filepath.Dir(path), ".towtank-baseline-*")
-	if err != nil {
-		return fmt.Errorf("writing the baseline %s: %w", path, err)
-	}
-	defer os.Remove(staged.Name())
-	e := json.NewEncoder(staged)
+	var text bytes.Buffer
+	e := json.NewEncoder(&text)
 	e.SetEscapeHTML(false)
 	e.SetIndent("", "  ")
-	if err = errors.Join(e.Encode(b), staged.Chmod(0o644), staged.Sync(), staged.Close()); err == nil {
-		err = os.Rename(staged.Name(), path)
+	err := e.Encode(b)
+	if err == nil {
+		err = outdir.Replace(path, text.Bytes())
 	}
 	if err != nil {
 		return fmt.Errorf("writing the baseline %s: %w", path, err)

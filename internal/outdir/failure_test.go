@@ -157,3 +157,16 @@ func TestTheFolderItselfMayBeASymlink(t *testing.T) {
 	must(t, err)
 	equal(t, fleet(2, "a"), snapshot(t, target))
 }
+
+func TestReplaceKeepsLinksAndPermissionsAndLeavesNothingBehind(t *testing.T) {
+	dir := folder(t, outdir.Files{"a.yaml": "old", "sub/": ""})
+	must(t, os.Chmod(filepath.Join(dir, "a.yaml"), 0o600))
+	must(t, os.Symlink("a.yaml", filepath.Join(dir, "link")))
+	must(t, outdir.Replace(filepath.Join(dir, "link"), []byte("new")))
+	must(t, outdir.Replace(filepath.Join(dir, "b.json"), []byte("added")))
+	refused(t, outdir.Replace(filepath.Join(dir, "sub"), nil), "it is a folder")
+	equal(t, outdir.Files{"a.yaml": "new", "b.json": "added", "sub/": ""}, snapshot(t, dir))
+	info, err := os.Stat(filepath.Join(dir, "a.yaml"))
+	must(t, err)
+	equal(t, 0o600, info.Mode().Perm())
+}

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/outdir"
 	"github.com/towtank/towtank/internal/source"
 )
 
@@ -36,7 +37,7 @@ func (r *Result) Write() (written []string, err error) {
 		}
 	}
 	for i, file := range files {
-		if err := replaceFile(file, texts[i]); err != nil {
+		if err := outdir.Replace(file, []byte(texts[i])); err != nil {
 			return files[:i], fmt.Errorf("writing %s: %w", file, err)
 		}
 	}
@@ -116,26 +117,4 @@ func (p *page) find(id finding.Object) (*yaml.Node, error) {
 			return doc.Content[0], nil
 		}
 	}
-}
-
-// replaceFile swaps in new content, keeping the file's mode and any link to it.
-func replaceFile(file, text string) error {
-	file, err := filepath.EvalSymlinks(file)
-	if err != nil {
-		return err
-	}
-	info, err := os.Stat(file)
-	if err != nil {
-		return err
-	}
-	next, err := os.CreateTemp(filepath.Dir(file), ".towtank-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(next.Name()) //nolint:errcheck // It is gone once it has been renamed.
-	_, err = next.WriteString(text)
-	if err = errors.Join(err, next.Chmod(info.Mode().Perm()), next.Sync(), next.Close()); err != nil {
-		return err
-	}
-	return os.Rename(next.Name(), file)
 }
