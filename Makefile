@@ -10,6 +10,11 @@ export PATH := $(TOOLS)/bin:$(PATH)
 
 CONFORMANCE := internal/conformance
 
+# The scripts in cli also run tune's parallel search; its own tests take too long under the race detector.
+CONCURRENT := cli cluster intent isolate outdir pipeline report/page sim source
+# Tests that compare two engines over long runs, or count allocations, which the race detector changes.
+SERIAL     := EngineAgrees|GlidingChangesNothing|ObservingChangeNothing|AllocatesNoMore
+
 .PHONY: build test race test-all lint vet generate verify bench tools help
 
 build: ## Build both binaries into .bin
@@ -19,7 +24,7 @@ test: ## Run the tests that need only Go
 	go test ./...
 
 race: ## Run the tests of the concurrent packages under the race detector
-	go test -race -timeout 30m ./internal/cli ./internal/intent ./internal/outdir ./internal/pipeline ./internal/source ./provider
+	go test -race -vet=off -timeout 30m -skip '$(SERIAL)' $(addprefix ./internal/,$(CONCURRENT)) ./provider
 
 test-all: tools ## Also run the tests against real controllers, an API server, Terraform and OpenTofu
 	go test -tags integration -timeout 30m ./...
