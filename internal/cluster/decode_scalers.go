@@ -68,6 +68,7 @@ func (r *reader) readCheckpoint() item {
 
 func (r *reader) readBudget() item {
 	b := &Budget{Object: r.meta, MinAvailable: r.readCount("spec", "minAvailable"), MaxUnavailable: r.readCount("spec", "maxUnavailable")}
+	b.EvictsUnhealthy = r.doc.Text("spec", "unhealthyPodEvictionPolicy") == "AlwaysAllow"
 	r.read(&b.Selector, "spec", "selector")
 	if b.Selector == nil {
 		return b

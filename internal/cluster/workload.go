@@ -117,4 +117,6 @@ type Budget struct {
 	MinAvailable, MaxUnavailable *intstr.IntOrString
 	Selector                     *metav1.LabelSelector
 	Workloads                    []*Workload
+	// EvictsUnhealthy is set under the unhealthyPodEvictionPolicy AlwaysAllow.
+	EvictsUnhealthy bool
 }

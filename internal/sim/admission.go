@@ -139,7 +139,7 @@ func (w *workload) add(s *size) *pod {
 	}
 	p := &pod{
 		Pod:   fleet.Pod{Requests: s.total, Class: w.class, Created: w.now},
-		state: state{s, s, life{never, never, never, never}}, revision: w.revision,
+		state: state{s, s, since(never)}, revision: w.revision,
 	}
 	if w.vertical != nil {
 		p.windows = make([]vpa.Window, w.vertical.containers)

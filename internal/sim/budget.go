@@ -33,9 +33,12 @@ func (w *workload) evictable() bool {
 	return len(w.budgets) == 0 || len(w.budgets) == 1 && w.budgets[0].spare() > 0
 }
 
-// evict removes a pod if its budget allows. One that is not ready may go while the budget is met.
+// sparesUnready reports whether a pod that is not ready may go although no disruption is allowed.
+func (b *budget) sparesUnready() bool { return b.EvictsUnhealthy || b.spare() >= 0 && b.needed > 0 }
+
+// evict removes a pod if its budget allows.
 func (w *workload) evict(p *pod) bool {
-	if !w.evictable() && (w.isReady(p) || len(w.budgets) > 1 || w.budgets[0].spare() < 0) {
+	if !w.evictable() && (w.isReady(p) || len(w.budgets) > 1 || !w.budgets[0].sparesUnready()) {
 		return false
 	}
 	w.expel(p)

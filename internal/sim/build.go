@@ -45,7 +45,7 @@ func (r *run) build(in *group) *world {
 	for _, w := range g.workloads {
 		for _, p := range w.pods {
 			if w.class == nil || p.Node != nil {
-				p.life, w.pending, w.ready = life{longAgo, longAgo, longAgo, longAgo}, w.pending-1, w.ready+1
+				p.life, w.pending, w.ready = since(longAgo), w.pending-1, w.ready+1
 			}
 		}
 	}

@@ -53,6 +53,11 @@ func TestAPlainEngineAgreesInRareMoments(t *testing.T) {
 			cronOn("web", "Deployment", `{name: up, schedule: "0 1 * * * *", targetSize: 5}, {name: down, schedule: "0 3 * * * *", targetSize: 4}`),
 			scenario("duration: 20m", web(idle, "replicas: 4, readyAfter: 20s")),
 		},
+		"a sync looks back past the resize of a throttled pod": {
+			deployment("web", "resources: {requests: {cpu: 200m}, limits: {cpu: 400m}}"), vpaOn("web", "InPlaceOrRecreate", "controlledResources: [cpu], minAllowed: {cpu: 1}"),
+			hpaOn("web", 2, 9, "metrics: [{type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 400m}}}]"),
+			scenario("duration: 5m", web("cpu: {total: 4}", "replicas: 2, readyAfter: 0s")),
+		},
 		"a drain meets a surge pod under a budget that asks for more than the replicas": {
 			poolOf("cluster-autoscaler", box), deployment("web", oneCore), budgetOn("web", "minAvailable: 2"),
 			scenario("duration: 5m", web(idle, "replicas: 1, readyAfter: 60s"), "events: [{at: 10s, rollout: web}, {at: 20s, drain: web}]"),

@@ -103,9 +103,10 @@ func (w *plainWorkload) spare() int {
 	return w.count(plainReady) - max(w.replicas-stated, 0)
 }
 
-// evict is the Eviction API, which lets a pod that is not ready go while the budget is met.
+// evict is the Eviction API. It lets a pod that is not ready go if the budget says so, or needs some pods and has them.
 func (w *plainWorkload) evict(p *plainPod) bool {
-	if spare := w.spare(); spare < 0 || spare == 0 && p.ready {
+	spare := w.spare()
+	if spare <= 0 && (p.ready || !w.source.Budgets[0].EvictsUnhealthy && (spare < 0 || w.count(plainReady) == 0)) {
 		w.seen["eviction refused by a budget"]++
 		return false
 	}

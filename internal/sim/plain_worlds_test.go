@@ -26,14 +26,15 @@ func (d dice) plainWorld(workloads, seconds int) []string {
 	for i := range workloads {
 		name, most := fmt.Sprintf("web-%02d", i), d.between(3, 8)
 		// The first may run anywhere, which keeps all pools under one autoscaler in both engines.
-		own := append(d.maybe(3, budgetOn(name, d.of("maxUnavailable: 1", "maxUnavailable: 30%", "minAvailable: 2", "minAvailable: 50%"))),
+		own := append(d.maybe(3, budgetOn(name, d.of("maxUnavailable: 1", "maxUnavailable: 30%", "minAvailable: 2", "minAvailable: 50%")+
+			d.of("", ", unhealthyPodEvictionPolicy: AlwaysAllow"))),
 			d.plainManifest(name, i > 0 && len(pools) > 1))
 		if i > 0 && d.IntN(12) == 0 {
 			texts = append(texts, own...)
 			continue
 		}
 		scalers, outside := d.plainScalers(name, most, seconds)
-		own = slices.Concat(own, scalers, d.maybe(2, d.plainVPA(name, delay)))
+		own = slices.Concat(own, scalers, d.maybe(2, d.plainVPA(name)))
 		if d.IntN(4) == 0 {
 			plainStatefulSet(own)
 		}
@@ -117,14 +118,10 @@ func plainStatefulSet(texts []string) {
 	}
 }
 
-func (d dice) plainVPA(name string, delay int) string {
+func (d dice) plainVPA(name string) string {
 	mode := d.of("Recreate", "InPlaceOrRecreate", "InPlaceOrRecreate", "Initial")
 	policy := d.of("maxAllowed: {cpu: 1800m, memory: 2Gi}", "controlledResources: [memory]", "controlledResources: [cpu], minAllowed: {cpu: 1600m}, maxAllowed: {cpu: 3}")
-	// The real engine caps an old metric at the pod's present limit, which shows if a sync looks back past a resize.
-	if mode == "InPlaceOrRecreate" && delay >= plainSync {
-		policy += ", controlledValues: RequestsOnly"
-	}
-	return vpaOn(name, mode, policy)
+	return vpaOn(name, mode, policy+d.of("", "", ", controlledValues: RequestsOnly"))
 }
 
 // plainScalers returns what scales a workload up to most replicas, and the metric or queue that they read.

@@ -41,6 +41,28 @@ type life struct {
 	ready           int64
 	// unready is when it last ceased to be ready, or placed if it never was.
 	unready int64
+	// was is its size up to and including the tick resized, or nil if it has had no other.
+	was     *size
+	resized int64
+}
+
+// since returns the life of a pod that was placed and ready at t.
+func since(t int64) life { return life{placed: t, running: t, ready: t, unready: t} }
+
+// lastChange is the first moment from which the pod is past its start and has its present size.
+func (l *life) lastChange(minReady, burst int64) int64 {
+	t := max(l.ready+minReady, l.running+burst)
+	if l.was != nil {
+		return max(t, l.resized+1)
+	}
+	return t
+}
+
+func (s *state) sizeAt(t int64) *size {
+	if s.was != nil && t <= s.resized {
+		return s.was
+	}
+	return s.size
 }
 
 func (l *life) isPending() bool { return l.placed == never }
@@ -157,8 +179,8 @@ func (w *workload) join(now int64, s *state, count int) {
 	}
 	l := s.life
 	if !l.isPending() {
-		if settles := max(l.ready+w.minReady, l.running+w.longestBurst) + w.delay; settles <= now {
-			l = life{longAgo, longAgo, longAgo, longAgo}
+		if settles := l.lastChange(w.minReady, w.longestBurst) + w.delay; settles <= now {
+			l = since(longAgo)
 		} else {
 			w.watch(now, &l, settles)
 		}

@@ -169,3 +169,16 @@ func TestVPAStartsFromItsStatus(t *testing.T) {
 	p.wantChanges("request", "0:1238659775", func(s Sample) int64 { return s.MemoryRequest })
 	equal(t, "kills", p.Workloads[0].OOMKills, 0)
 }
+
+func TestABudgetDecidesWhetherAnUnreadyPodIsEvicted(t *testing.T) {
+	// From second 10 the only pod is killed for its memory again and again, so none is ready at the drain.
+	for policy, want := range map[string]int{
+		"minAvailable: 1": 0, "maxUnavailable: 1": 0, "minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow": 1,
+	} {
+		got := play(t, deployment("web", "resources: {limits: {memory: 100Mi}}"), budgetOn("web", policy),
+			scenario("duration: 5m", web("memory: {perPod: "+steps("0s", "50Mi", "10s", "200Mi")+"}"), "events: [{at: 1m, drain: web}]"))
+		if evictions := got.Workloads[0].Evictions; evictions != want {
+			t.Errorf("%s: %d evictions, want %d", policy, evictions, want)
+		}
+	}
+}

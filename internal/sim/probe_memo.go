@@ -66,7 +66,7 @@ func (s *subject) fingerprint() (key [sha256.Size]byte, err error) {
 		write("vpa", v.Decides(), v.Annotations)
 	}
 	for _, b := range s.Budgets {
-		write("budget", b.MinAvailable, b.MaxUnavailable)
+		write("budget", b.MinAvailable, b.MaxUnavailable, b.EvictsUnhealthy)
 	}
 	for _, q := range s.Quotas() {
 		write("quota", q.ID, q.Hard)

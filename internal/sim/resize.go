@@ -59,6 +59,7 @@ func (v *vertical) actuate(p *pod) {
 		if w.restartsFor(p) {
 			w.restart(p, 0)
 		}
+		p.was, p.resized = p.size, w.now
 		p.size, p.resize = p.spec, vpa.NotResizing
 		w.setCharge(p, p.size.charge)
 		return

@@ -99,7 +99,7 @@ func (d *demand) wants(r capacity.Resource, level *level, l *life, t int64) floa
 
 // uses is wants, within the container's limit.
 func (d *demand) uses(r capacity.Resource, level *level, s *state, t int64) float64 {
-	v, limit := d.wants(r, level, &s.life, t), s.size.containers[d.container].limit[r]
+	v, limit := d.wants(r, level, &s.life, t), s.sizeAt(t).containers[d.container].limit[r]
 	if v > limit {
 		return limit
 	}

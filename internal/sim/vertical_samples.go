@@ -27,7 +27,7 @@ func (v *vertical) observe(now int64) {
 				continue
 			}
 			// Pods that are past their start differ only by size.
-			if like == nil || p.size != like.size || max(p.ready, like.ready, max(p.running, like.running)+w.longestBurst) > then {
+			if like == nil || p.size != like.size || max(p.lastChange(0, w.longestBurst), like.lastChange(0, w.longestBurst)) > then {
 				like, u = p, v.usageOf(c, f, &p.state, then)
 			}
 			u.Window = &p.windows[c]
