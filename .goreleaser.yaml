@@ -32,15 +32,22 @@ archives:
     name_template: "terraform-provider-towtank_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     formats: [zip]
 
+# The Terraform registry refuses checksums of anything but the provider's archives and manifest.
 checksum:
+  ids: [provider]
   name_template: "terraform-provider-towtank_{{ .Version }}_SHA256SUMS"
   extra_files: &manifest
     - glob: provider/terraform-registry-manifest.json
       name_template: "terraform-provider-towtank_{{ .Version }}_manifest.json"
 
 signs:
-  - artifacts: checksum
-    args: [--batch, --local-user, "{{ .Env.GPG_FINGERPRINT }}", --output, "${signature}", --detach-sign, "${artifact}"]
+  - id: provider
+    artifacts: checksum
+    args: &gpg [--batch, --local-user, "{{ .Env.GPG_FINGERPRINT }}", --output, "${signature}", --detach-sign, "${artifact}"]
+  - id: cli
+    artifacts: archive
+    ids: [cli]
+    args: *gpg
 
 sboms:
   - artifacts: archive

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"strings"
 	"testing"
 )
 
@@ -31,10 +30,11 @@ func TestTheReleaseArchivesDoTheMainJob(t *testing.T) {
 	dist, bin := shell{t: t, dir: filepath.Join(clone.dir, "dist")}, t.TempDir()
 	cli, provider := "towtank_"+snapshot+"_"+platform+".tar.gz", "terraform-provider-towtank_"+snapshot+"_"+platform+".zip"
 	sums := string(dist.read("terraform-provider-towtank_" + snapshot + "_SHA256SUMS"))
-	for _, name := range []string{cli, provider} {
-		if line := fmt.Sprintf("%x  %s", sha256.Sum256(dist.read(name)), name); !strings.Contains(sums, line) {
-			t.Errorf("%q is missing from the checksums:\n%s", line, sums)
-		}
+	// The Terraform registry takes these two, and refuses a list with any more.
+	want := fmt.Sprintf("%x  %s\n%x  terraform-provider-towtank_%s_manifest.json\n",
+		sha256.Sum256(dist.read(provider)), provider, sha256.Sum256(clone.read("provider/terraform-registry-manifest.json")), snapshot)
+	if sums != want {
+		t.Errorf("the checksums are\n%swant\n%s", sums, want)
 	}
 	dist.run("tar", "-xzf", cli, "-C", bin)
 	archive, err := zip.OpenReader(filepath.Join(dist.dir, provider))
