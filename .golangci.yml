@@ -13,7 +13,7 @@ linters:
       # Data flows one way; docs/architecture.md has the diagram.
       rules:
         leaves:
-          files: ["**/internal/{finding,capacity,window,series,outdir,isolate}/*.go", "!$test"]
+          files: ["**/internal/{finding,capacity,window,series,outdir,isolate,parallel}/*.go", "!$test"]
           deny:
             - {pkg: github.com/towtank/towtank, desc: a leaf imports no other package of the project}
         controllers:

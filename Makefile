@@ -11,9 +11,9 @@ export PATH := $(TOOLS)/bin:$(PATH)
 CONFORMANCE := internal/conformance
 
 # The scripts in cli also run tune's parallel search; its own tests take too long under the race detector.
-CONCURRENT := cli cluster intent isolate outdir pipeline report/page sim source
+CONCURRENT := cli cluster intent isolate outdir parallel pipeline report/page sim source
 # Tests that compare two engines over long runs, or count allocations, which the race detector changes.
-SERIAL     := EngineAgrees|GlidingChangesNothing|ObservingChangeNothing|AllocatesNoMore
+SERIAL     := EngineAgrees|ObservingChangeNothing|AllocatesNoMore
 
 .PHONY: build test race test-all lint vet generate verify bench tools help
 

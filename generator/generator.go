@@ -8,8 +8,8 @@ package generator
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,17 +103,12 @@ func (req Request) read(ctx context.Context) (docs []*source.Document, gaps []fi
 			return nil, nil, err
 		}
 	}
-	var problems finding.Problems
-	for _, d := range req.Documents {
+	held, err := source.Gather(req.Documents, func(d Document) ([]*source.Document, error) {
 		parsed, err := source.Parse(d.Name, req.BaseDir, d.Content)
-		var more finding.Problems
-		if err != nil && !errors.As(err, &more) {
-			return nil, nil, err
-		}
 		for _, doc := range parsed {
 			doc.Supplement = d.Supplement
 		}
-		docs, problems = append(docs, parsed...), append(problems, more...)
-	}
-	return docs, gaps, problems.Err()
+		return parsed, err
+	})
+	return append(docs, slices.Concat(held...)...), gaps, err
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/towtank/towtank/generator"
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/pipeline"
-	"github.com/towtank/towtank/internal/source"
 )
 
 const (
@@ -54,7 +54,7 @@ func newInput(config tftypes.Value) *input {
 			blocks = append(blocks, place{attribute: path.Root(workloadBlock).AtListIndex(i), value: block})
 		}
 	}
-	for _, encoded := range source.Map(blocks, encodeWorkload) {
+	for _, encoded := range parallel.Map(blocks, encodeWorkload) {
 		in.addBlocks(encoded, false)
 	}
 	if pools := attributes[nodePoolBlock]; len(elements(pools)) > 0 {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/source"
 )
 
@@ -31,7 +32,7 @@ type item interface{ object() *Object }
 
 // Decode reads the fields that matter to autoscaling from each document.
 func Decode(docs []*source.Document) (*Objects, error) {
-	readers := source.Map(docs, func(doc *source.Document) *reader {
+	readers := parallel.Map(docs, func(doc *source.Document) *reader {
 		r := &reader{doc: doc}
 		r.readMetadata()
 		r.value = r.readKind()

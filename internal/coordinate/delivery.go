@@ -7,11 +7,9 @@ import (
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/outdir"
 	"github.com/towtank/towtank/internal/spec"
 )
-
-// DeliveryFolder holds the part of the output that is not applied from it.
-const DeliveryFolder = "_delivery/"
 
 // Patch is the ignore rules that one Flux Kustomization or Argo CD Application needs.
 type Patch struct {
@@ -80,7 +78,7 @@ func Deliver(workloads []*Workload, c *cluster.Cluster) (d Delivery, found []fin
 		return d, nil
 	}
 	if stated.Source != "" {
-		d.Own = &Patch{Path: DeliveryFolder + string(stated.Tool) + ".yaml"}
+		d.Own = &Patch{Path: outdir.DeliveryFolder + string(stated.Tool) + ".yaml"}
 	}
 	for _, w := range workloads {
 		target := c.Workload(w.Target.ID)
@@ -113,9 +111,9 @@ func (d *Delivery) patchesFor(tool spec.Tool, deployers []*cluster.Deployer) (pa
 	for _, v := range deployers {
 		i := slices.IndexFunc(d.Patches, func(p *Patch) bool { return p.Deployer == v })
 		if i < 0 {
-			path := DeliveryFolder + string(tool) + "-ignore.yaml"
+			path := outdir.DeliveryFolder + string(tool) + "-ignore.yaml"
 			if v != nil {
-				path = DeliveryFolder + string(tool) + "-ignore/" + strings.ToLower(v.ID.Kind) + "/" + v.ID.Key() + ".yaml"
+				path = outdir.DeliveryFolder + string(tool) + "-ignore/" + strings.ToLower(v.ID.Kind) + "/" + v.ID.Key() + ".yaml"
 			}
 			i, d.Patches = len(d.Patches), append(d.Patches, &Patch{Deployer: v, Path: path})
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/outdir"
 	"github.com/towtank/towtank/internal/sim/vpa"
 )
 
@@ -102,5 +103,5 @@ func (w *Workload) ResizesInPlace() bool {
 
 // ResizePatchPath is where the output holds the patch for RestartOnResize.
 func (w *Workload) ResizePatchPath() string {
-	return DeliveryFolder + "resize-policy/" + w.Intent.Doc.Object.Key() + ".yaml"
+	return outdir.DeliveryFolder + "resize-policy/" + w.Intent.Doc.Object.Key() + ".yaml"
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/towtank/towtank/internal/finding"
-	"github.com/towtank/towtank/internal/source"
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/spec"
 )
 
@@ -32,7 +32,7 @@ func (in *Intent) Enforce(ctx context.Context) (found []finding.Finding, err err
 	if len(policies) == 0 {
 		return nil, problems.Err()
 	}
-	texts := source.Map(in.Workloads, func(w *spec.Workload) []byte { return in.final[w].appendJSON(nil, bounded) })
+	texts := parallel.Map(in.Workloads, func(w *spec.Workload) []byte { return in.final[w].appendJSON(nil, bounded) })
 	var jobs []policyJob
 	var subjects [][]*spec.Workload
 	for _, p := range policies {

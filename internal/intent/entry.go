@@ -77,10 +77,3 @@ func distinct(entries []*entry) (kept []*entry, problems finding.Problems) {
 	}
 	return kept, problems
 }
-
-func each(entries []*entry, do func(*entry)) {
-	source.Map(entries, func(e *entry) struct{} {
-		do(e)
-		return struct{}{}
-	})
-}

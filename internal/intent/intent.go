@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/schema"
 	"github.com/towtank/towtank/internal/source"
 	"github.com/towtank/towtank/internal/spec"
@@ -66,7 +67,7 @@ func Load(docs []*source.Document) (*Intent, error) {
 			entries = append(entries, e)
 		}
 	}
-	each(entries, (*entry).read)
+	parallel.Each(entries, (*entry).read)
 	entries, repeats := distinct(absorb(entries))
 
 	profiles := newProfiles(nil, cache)
@@ -76,7 +77,7 @@ func Load(docs []*source.Document) (*Intent, error) {
 			platform, profiles = e, newProfiles(e, cache)
 		}
 	}
-	each(entries, func(e *entry) { e.resolve(profiles) })
+	parallel.Each(entries, func(e *entry) { e.resolve(profiles) })
 
 	problems = slices.Concat(problems, repeats, checkBackend(platform, entries))
 	for _, e := range entries {

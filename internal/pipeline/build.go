@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -81,7 +80,7 @@ func (m *Model) addInputs(opts Options) error {
 	absent := slices.DeleteFunc(slices.Clone(m.Intent.Workloads), func(w *spec.Workload) bool {
 		return len(w.Spec.Containers) == 0 || coordinate.Targets(w, m.Cluster) != nil
 	})
-	standIns, err := all(absent, render.StandIn)
+	standIns, err := source.Gather(absent, render.StandIn)
 	if err != nil || len(standIns) == 0 {
 		return err
 	}
@@ -101,7 +100,7 @@ func (m *Model) addWorkloads(ctx context.Context, r *render.Renderer, opts Optio
 	var found []finding.Finding
 	m.Workloads, found = coordinate.Workloads(m.Intent, m.Cluster, opts.Today)
 	m.note(found)
-	files, err := all(m.Workloads, func(w *coordinate.Workload) ([]render.Object, error) {
+	files, err := source.Gather(m.Workloads, func(w *coordinate.Workload) ([]render.Object, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -124,7 +123,7 @@ func (m *Model) addPools(r *render.Renderer) error {
 	var found []finding.Finding
 	m.Pools, found = coordinate.Pools(m.Workloads, m.Cluster)
 	m.note(found)
-	files, err := all(m.Pools, r.Pool)
+	files, err := source.Gather(m.Pools, r.Pool)
 	if err != nil {
 		return err
 	}
@@ -156,7 +155,7 @@ func (m *Model) layOut(r *render.Renderer) (err error) {
 
 // add parses objects back from their text, and resolves the cluster again with them in it.
 func (m *Model) add(objects []render.Object, plan cluster.Plan) error {
-	docs, err := all(objects, parseBack)
+	docs, err := source.Gather(objects, parseBack)
 	if err != nil {
 		return err
 	}
@@ -197,25 +196,4 @@ func (m *Model) Promises() (promises []sim.Promise) {
 		}
 	}
 	return promises
-}
-
-// all applies f on every core, and gathers the problems of all items into one error.
-func all[T, R any](items []T, f func(T) (R, error)) ([]R, error) {
-	type outcome struct {
-		value R
-		err   error
-	}
-	var problems finding.Problems
-	values := make([]R, len(items))
-	for i, o := range source.Map(items, func(item T) (o outcome) {
-		o.value, o.err = f(item)
-		return o
-	}) {
-		var more finding.Problems
-		if o.err != nil && !errors.As(o.err, &more) {
-			return nil, o.err
-		}
-		values[i], problems = o.value, append(problems, more...)
-	}
-	return values, problems.Err()
 }

@@ -67,7 +67,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	scenarios, err := all(in.Scenarios, sim.Load)
+	scenarios, err := source.Gather(in.Scenarios, sim.Load)
 	if err != nil {
 		return nil, err
 	}

@@ -41,11 +41,11 @@ func (r *Renderer) Delivery(d coordinate.Delivery, workloads []*coordinate.Workl
 			continue
 		}
 		if groups = append(groups, p); p.Intent.Manager() == spec.ByClusterAPI {
-			put(coordinate.DeliveryFolder + "cluster-api/" + p.Intent.Name + ".yaml")(clusterAPIPatch(p))
+			put(outdir.DeliveryFolder + "cluster-api/" + p.Intent.Name + ".yaml")(clusterAPIPatch(p))
 		}
 	}
-	put(coordinate.DeliveryFolder + "cluster-autoscaler-values.yaml")(r.helmValues(groups))
-	put(coordinate.DeliveryFolder + "node-pools.auto.tfvars")(r.terraformVariables(groups))
+	put(outdir.DeliveryFolder + "cluster-autoscaler-values.yaml")(r.helmValues(groups))
+	put(outdir.DeliveryFolder + "node-pools.auto.tfvars")(r.terraformVariables(groups))
 	return files, errors.Join(errs...)
 }
 

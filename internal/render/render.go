@@ -117,7 +117,7 @@ func Files(objects []Object) (outdir.Files, error) {
 		Kind       string   `json:"kind"`
 		Resources  []string `json:"resources"`
 	}{"kustomize.config.k8s.io/v1beta1", "Kustomization", append([]string{}, slices.Sorted(maps.Keys(byPath))...)}, "", nil)
-	files["kustomization.yaml"] = file("", text)
+	files[outdir.Index] = file("", text)
 	return files, err
 }
 

@@ -120,18 +120,22 @@ func (s Series) Cursor() Cursor { return Cursor{series: s} }
 
 // At returns the value at t.
 func (c *Cursor) At(t int64) float64 {
-	if t >= c.until || t < c.from {
-		c.seek(t)
-	}
+	c.reach(t)
 	return c.start + float64(c.slope*float64(t-c.from))
 }
 
 // Until returns the first time after t at which the value may differ, or math.MaxInt64.
 func (c *Cursor) Until(t int64) int64 {
-	if c.At(t); c.slope != 0 {
+	if c.reach(t); c.slope != 0 {
 		return t + 1
 	}
 	return c.until
+}
+
+func (c *Cursor) reach(t int64) {
+	if t >= c.until || t < c.from {
+		c.seek(t)
+	}
 }
 
 func (c *Cursor) seek(t int64) {

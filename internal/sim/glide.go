@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/towtank/towtank/internal/source"
+	"github.com/towtank/towtank/internal/parallel"
 )
 
 // In a large world, a tick costs what it takes to fetch the workload from memory. So a workload
@@ -36,13 +36,12 @@ func (g *world) takeOff() {
 	if g.legEnd = min(g.next+leg, g.nextEvent, g.until+1); g.legEnd-shortestGlide < g.next {
 		return
 	}
-	source.Map(slices.Collect(slices.Chunk(g.workloads, squadron)), func(workloads []*workload) struct{} {
+	parallel.Each(slices.Collect(slices.Chunk(g.workloads, squadron)), func(workloads []*workload) {
 		// A glide moves the clock, so each core needs its own.
 		own := *g
 		for _, w := range workloads {
 			g.wakes[w.index] = w.glide(g.wakes[w.index], &own)
 		}
-		return struct{}{}
 	})
 }
 

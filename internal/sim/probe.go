@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"crypto/sha256"
 
 	"github.com/towtank/towtank/internal/capacity"
 	"github.com/towtank/towtank/internal/cluster"
@@ -64,6 +65,8 @@ type subject struct {
 	covered  []int
 	verdicts []verdict
 	cutShort bool
+	// key is its fingerprint.
+	key [sha256.Size]byte
 }
 
 // verdict is a finding that names no object, so that workloads with the same settings can share it.

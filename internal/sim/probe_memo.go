@@ -7,32 +7,32 @@ import (
 	"fmt"
 
 	"github.com/towtank/towtank/internal/cluster"
+	"github.com/towtank/towtank/internal/parallel"
 )
 
 // probeEachOnce runs the probes once for each distinct set of resolved settings.
 func probeEachOnce(ctx context.Context, subjects []*subject) error {
-	keys := make([][sha256.Size]byte, len(subjects))
-	if err := inParallel(ctx, len(subjects), func(i int) (err error) {
-		keys[i], err = subjects[i].fingerprint()
+	if err := parallel.Try(ctx, subjects, func(s *subject) (err error) {
+		s.key, err = s.fingerprint()
 		return err
 	}); err != nil {
 		return err
 	}
 	first := make(map[[sha256.Size]byte]*subject)
 	var distinct []*subject
-	for i, s := range subjects {
-		if first[keys[i]] == nil {
-			first[keys[i]], distinct = s, append(distinct, s)
+	for _, s := range subjects {
+		if first[s.key] == nil {
+			first[s.key], distinct = s, append(distinct, s)
 		}
 	}
-	err := inParallel(ctx, len(distinct), func(i int) error {
-		distinct[i].probeConstant()
-		distinct[i].probeDay()
-		distinct[i].probeSchedules()
+	err := parallel.Try(ctx, distinct, func(s *subject) error {
+		s.probeConstant()
+		s.probeDay()
+		s.probeSchedules()
 		return nil
 	})
-	for i, s := range subjects {
-		s.verdicts, s.cutShort = first[keys[i]].verdicts, first[keys[i]].cutShort
+	for _, s := range subjects {
+		s.verdicts, s.cutShort = first[s.key].verdicts, first[s.key].cutShort
 	}
 	return err
 }

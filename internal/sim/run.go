@@ -1,15 +1,12 @@
 package sim
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/parallel"
 )
 
 // stride is how many simulated seconds pass between looks at the context.
@@ -25,25 +22,12 @@ func Run(ctx context.Context, c *cluster.Cluster, s *Scenario, opts Options) (*R
 	if o := opts.Observer; o.Workload != nil || o.Pool != nil || o.Event != nil {
 		err = r.playObserved(ctx, o)
 	} else {
-		err = inParallel(ctx, len(r.worlds), func(i int) error { return r.worlds[i].play(ctx, s.duration-1) })
+		err = parallel.Try(ctx, r.worlds, func(g *world) error { return g.play(ctx, s.duration-1) })
 	}
 	if err != nil {
 		return nil, err
 	}
 	return r.finish()
-}
-
-// inParallel calls do for each index below n, on every core.
-func inParallel(ctx context.Context, n int, do func(int) error) error {
-	if n == 1 {
-		return cmp.Or(do(0), ctx.Err())
-	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < n && ctx.Err() == nil; i++ {
-		group.Go(func() error { return do(i) })
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // play advances the world through the tick until, unless the context ends first.

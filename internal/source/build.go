@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/parallel"
 )
 
 // buildAll builds each kustomization that no other includes, and returns the real paths of the files that any of them names.
@@ -68,7 +69,7 @@ func (k *kustomization) build(built map[*kustomization]bool) (all parsed) {
 	for _, base := range k.includes {
 		all.merge(base.build(built))
 	}
-	for _, p := range Map(k.resources, (*file).read) {
+	for _, p := range parallel.Map(k.resources, (*file).read) {
 		// Kustomize drops what is marked as local.
 		p.docs = slices.DeleteFunc(p.docs, func(d *Document) bool {
 			return !d.intent() && d.Text("metadata", "annotations", "config.kubernetes.io/local-config") == "true"
@@ -103,7 +104,7 @@ func (k *kustomization) kustomize() (all parsed) {
 			return part.failed(err)
 		}
 		disk.prepared[part.uses[0]], patches = text, append(patches, part.patches...)
-		for i, p := range Map(part.resources, (*file).read) {
+		for i, p := range parallel.Map(part.resources, (*file).read) {
 			sources[part.resources[i].real] = p.docs
 			all.merge(parsed{problems: p.problems, overLimit: p.overLimit})
 		}

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/parallel"
 )
 
 // Parse reads YAML or JSON from memory; name stands for it in positions, and dir is where its relative paths start.
@@ -68,7 +69,7 @@ func parse(name, dir string, text []byte, offset int) (all parsed) {
 		return tooManyDocuments(name)
 	}
 	spare := new(budget)
-	for _, p := range Map(chunks, func(c chunk) parsed { return c.parse(name, dir, spare) }) {
+	for _, p := range parallel.Map(chunks, func(c chunk) parsed { return c.parse(name, dir, spare) }) {
 		all.merge(p)
 	}
 	all.overLimit = all.overLimit || spare.exceeded.Load()

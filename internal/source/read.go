@@ -12,6 +12,7 @@ import (
 
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/parallel"
 )
 
 // stdinName stands for standard input in positions.
@@ -46,7 +47,7 @@ func ReadAround(ctx context.Context, output string, paths []string, stdin io.Rea
 			others = append(others, f)
 		}
 	}
-	for _, p := range Map(others, (*file).read) {
+	for _, p := range parallel.Map(others, (*file).read) {
 		w.merge(p)
 	}
 	w.merge(readCUE(ctx, cueFiles))

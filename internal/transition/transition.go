@@ -13,6 +13,7 @@ import (
 	"github.com/towtank/towtank/internal/cluster"
 	"github.com/towtank/towtank/internal/finding"
 	"github.com/towtank/towtank/internal/outdir"
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/source"
 )
 
@@ -24,7 +25,7 @@ func Check(folder string, previous outdir.Files, c *cluster.Cluster, writesScale
 	}
 	scaled := map[finding.Object]bool{}
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(previous)), func(path string) bool { return strings.HasPrefix(path, outdir.DeliveryFolder) })
-	files := source.Map(paths, func(path string) []*source.Document {
+	files := parallel.Map(paths, func(path string) []*source.Document {
 		// A file that no longer parses is about to be replaced, and tells nothing of the cluster.
 		docs, _ := source.Parse(filepath.Join(folder, path), "", []byte(previous[path]))
 		return docs

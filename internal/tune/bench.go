@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/sim"
-	"github.com/towtank/towtank/internal/source"
 )
 
 // choice holds a rung for each knob.
@@ -83,10 +83,8 @@ func (b *bench) try(ctx context.Context, choices ...choice) ([]*trial, error) {
 		out[i] = b.known[key]
 	}
 	b.trials = append(b.trials, fresh...)
-	for _, err := range source.Map(fresh, func(t *trial) error { return b.run(ctx, t) }) {
-		if err != nil {
-			return nil, err
-		}
+	if err := parallel.Try(ctx, fresh, func(t *trial) error { return b.run(ctx, t) }); err != nil {
+		return nil, err
 	}
 	return out, nil
 }

@@ -9,9 +9,9 @@ import (
 	"html/template"
 	"slices"
 
+	"github.com/towtank/towtank/internal/parallel"
 	"github.com/towtank/towtank/internal/report"
 	"github.com/towtank/towtank/internal/sim"
-	"github.com/towtank/towtank/internal/source"
 )
 
 // plainBytes is how much of a page's charts is plain markup, which shows without scripts.
@@ -107,7 +107,7 @@ func drawCards(t *template.Template, sections []*section) error {
 		}
 		cards[0].Plain, room = template.HTML(drawn), room-len(drawn) //nolint:gosec // html/template wrote it.
 	}
-	return errors.Join(source.Map(cards, func(c *card) error {
+	return errors.Join(parallel.Map(cards, func(c *card) error {
 		drawn, err := c.draw(t)
 		if err != nil {
 			return err
