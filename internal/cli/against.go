@@ -13,16 +13,16 @@ import (
 
 // checkBoth is pipeline.Check, followed under --against by the same for the old settings.
 func (s *simulation) checkBoth(ctx context.Context, docs []*source.Document, opts pipeline.Options) (*pipeline.Result, error) {
-	if len(s.against) == 0 {
-		return pipeline.Check(ctx, docs, opts)
-	}
 	old, gaps, err := source.Read(ctx, s.against, s.Stdin)
 	if err != nil {
 		return nil, err
 	}
+	for _, doc := range slices.Concat(docs, old) {
+		s.read = append(s.read, doc.File)
+	}
 	current, err := pipeline.Check(ctx, docs, opts)
-	if err != nil {
-		return nil, err
+	if err != nil || len(s.against) == 0 {
+		return current, err
 	}
 	if len(current.Intent.Scenarios) == 0 {
 		return nil, finding.Problems{{Message: "--against runs both sides on the same load, and the main inputs hold no Scenario",

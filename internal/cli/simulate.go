@@ -55,6 +55,8 @@ type simulation struct {
 	// against holds the paths of the old settings, and old their run.
 	against []string
 	old     *report.Against
+	// read names the file of each document.
+	read []string
 }
 
 func (s *simulation) simulate(ctx context.Context, paths []string) error {
@@ -62,7 +64,7 @@ func (s *simulation) simulate(ctx context.Context, paths []string) error {
 		return errors.New("standard input can be a main input or --against, but not both; put one side in a file")
 	}
 	ctx, s.timeline.abort = context.WithCancel(ctx)
-	defer s.timeline.abort()
+	defer s.timeline.discard()
 	if s.timeline.path != "" {
 		s.options.Observer.Workload = s.timeline.add
 	}
@@ -82,13 +84,14 @@ func (s *simulation) simulate(ctx context.Context, paths []string) error {
 	if explained {
 		fmt.Fprintln(lines)
 	}
-	if err == nil && s.timeline.path != "" {
-		s.timeline.open()
+	// A timeline that fails ends the run, so its error comes first.
+	if err := cmp.Or(s.timeline.failure(), lines.Flush(), err); err != nil {
+		return err
 	}
-	if failed := errors.Join(s.timeline.close(), lines.Flush()); failed != nil {
-		return failed
+	if err := s.spareInputs(result); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := s.timeline.commit(); err != nil {
 		return err
 	}
 	if len(result.Intent.Scenarios) == 0 {
@@ -102,39 +105,20 @@ func (s *simulation) simulate(ctx context.Context, paths []string) error {
 	return s.verdict(result.Findings)
 }
 
-// timelineFile is created at its first row, so that unusable input leaves an earlier one alone.
-type timelineFile struct {
-	path  string
-	file  *os.File
-	rows  *report.Timeline
-	err   error
-	abort context.CancelFunc
-}
-
-func (t *timelineFile) open() {
-	if t.file == nil && t.err == nil {
-		if t.file, t.err = os.Create(t.path); t.err == nil {
-			t.rows = report.NewTimeline(t.file)
+// spareInputs refuses to write a result over a file that the run has read.
+func (s *simulation) spareInputs(result *pipeline.Result) error {
+	inputs := s.read
+	for _, scenario := range result.Scenarios {
+		inputs = append(inputs, scenario.Files...)
+	}
+	for _, output := range []string{s.timeline.path, s.page.path} {
+		existing, err := os.Stat(output)
+		if err == nil && slices.ContainsFunc(inputs, func(name string) bool {
+			input, err := os.Stat(name)
+			return err == nil && os.SameFile(existing, input)
+		}) {
+			return fmt.Errorf("%s is an input of this run, and was left as it is; write to another file", output)
 		}
-	}
-}
-
-func (t *timelineFile) add(s *sim.Sample) {
-	if t.open(); t.err == nil {
-		t.err = t.rows.Add(s)
-	}
-	if t.err != nil {
-		t.abort()
-	}
-}
-
-func (t *timelineFile) close() error {
-	if t.file != nil {
-		flushed := t.rows.Flush()
-		t.err = cmp.Or(t.err, flushed, t.file.Close())
-	}
-	if t.err != nil {
-		return fmt.Errorf("writing the timeline: %w", t.err)
 	}
 	return nil
 }

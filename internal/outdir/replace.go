@@ -8,25 +8,52 @@ import (
 )
 
 // Replace gives one file new content in one step, so that a failure leaves the old whole.
-// It keeps the file's permissions and any link to it, and creates a file that is missing.
 func Replace(name string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
-	}
-	mode := fileMode
-	if info, err := os.Stat(name); err == nil {
-		if mode = info.Mode().Perm(); !info.Mode().IsRegular() {
-			return fmt.Errorf("it is %s", describe(info))
-		}
-	}
-	staged, err := os.CreateTemp(filepath.Dir(name), reservedPrefix+"*")
+	staged, err := Stage(name)
 	if err != nil {
+		return err
+	}
+	defer staged.Discard()
+	if _, err := staged.Write(data); err != nil {
 		return cause(err)
 	}
-	defer os.Remove(staged.Name())
-	_, err = staged.Write(data)
-	if err = errors.Join(err, staged.Chmod(mode), staged.Sync(), staged.Close()); err == nil {
-		err = os.Rename(staged.Name(), name)
+	return staged.Commit()
+}
+
+// Staged is the coming content of one file.
+type Staged struct {
+	*os.File
+	target string
+	mode   os.FileMode
+}
+
+// Stage begins to replace a file, or to create it. Its permissions and any link to it are kept.
+func Stage(name string) (*Staged, error) {
+	s := &Staged{target: name, mode: fileMode}
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		s.target = target
+	}
+	if info, err := os.Stat(s.target); err == nil {
+		if s.mode = info.Mode().Perm(); !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("it is %s", describe(info))
+		}
+	}
+	var err error
+	s.File, err = os.CreateTemp(filepath.Dir(s.target), reservedPrefix+"*")
+	return s, cause(err)
+}
+
+// Commit puts what was written in the file's place.
+func (s *Staged) Commit() error {
+	err := errors.Join(s.Chmod(s.mode), s.Sync(), s.Close())
+	if err == nil {
+		err = os.Rename(s.Name(), s.target)
 	}
 	return cause(err)
+}
+
+// Discard drops what was written, unless it has been committed.
+func (s *Staged) Discard() {
+	_ = s.Close()
+	_ = os.Remove(s.Name())
 }

@@ -22,8 +22,8 @@ func Map[T, R any](items []T, f func(T) R) []R {
 // Try calls do for every item until the context ends. Its error is the context's, or else that of the first item to have one.
 func Try[T any](ctx context.Context, items []T, do func(T) error) error {
 	errs := Map(items, func(item T) error {
-		if ctx.Err() != nil {
-			return nil
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		return do(item)
 	})

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -31,6 +32,7 @@ type Model struct {
 
 	scope   Scope
 	remarks []finding.Finding
+	gaps    []finding.Gap
 	// incomplete marks a model that lacks objects which were refused.
 	incomplete bool
 	// sets holds what Cluster is resolved from.
@@ -73,7 +75,15 @@ func (m *Model) addInputs(opts Options) error {
 			plan.Targets, plan.Pools[id] = append(plan.Targets, id), w.Spec.NodePool
 		}
 	}
-	m.sets = []*cluster.Objects{inputs.Without(superseded(m.Intent, opts))}
+	regenerated := superseded(m.Intent, opts)
+	m.sets = []*cluster.Objects{inputs.Without(func(o *cluster.Object) bool {
+		gone := regenerated(o)
+		if gone && o.Doc.Altered {
+			m.gaps = append(m.gaps, finding.Gap{Object: o.Doc.Object, Reason: "a kustomization changes it, and it was checked as generated; " +
+				"`kustomize build " + filepath.ToSlash(o.Doc.Kustomization) + " | towtank check -` checks it as applied"})
+		}
+		return gone
+	})}
 	if err := m.add(nil, plan); err != nil {
 		return err
 	}

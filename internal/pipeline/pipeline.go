@@ -78,7 +78,7 @@ func Check(ctx context.Context, docs []*source.Document, opts Options) (*Result,
 	r := &Result{Model: model, Assumptions: assumptions(in)}
 
 	static, gaps := rules.Check(model.Cluster, opts.Today)
-	r.NotChecked = slices.Concat(model.Cluster.Gaps, gaps)
+	r.NotChecked = slices.Concat(model.Cluster.Gaps, model.gaps, gaps)
 	simulated, err := r.simulate(ctx, scenarios, opts)
 	if err != nil {
 		return nil, err

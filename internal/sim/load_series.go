@@ -85,7 +85,7 @@ func (l *loader) column(path []string, in *spec.Series) series.Series {
 	var err error
 	if !known {
 		file, err = readSeries(name)
-		l.files[name] = file
+		l.files[name], l.read = file, append(l.read, name)
 	}
 	var trace series.Trace
 	if file != nil {

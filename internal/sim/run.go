@@ -52,7 +52,7 @@ func (r *run) finish() (*Result, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	out := &Result{Name: r.name, Start: r.start, Seconds: r.duration}
+	out := &Result{Name: r.name, Start: r.start, Seconds: r.duration, Files: r.read}
 	for _, m := range r.members {
 		m.result = m.running.result()
 		out.Workloads = append(out.Workloads, m.result)

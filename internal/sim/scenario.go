@@ -27,8 +27,8 @@ type Scenario struct {
 	loads           []load
 	events          []event
 	expect          []spec.Expectation
-	// moved names the files whose timestamps do not take in the start.
-	moved []string
+	// read names the files of its series, and moved those whose timestamps do not take in the start.
+	read, moved []string
 }
 
 // load is the demand on one workload.

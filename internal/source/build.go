@@ -114,7 +114,11 @@ func (k *kustomization) kustomize() (all parsed) {
 	}
 	objects, err := run(disk, realPath(k.dir))
 	if err != nil {
-		return k.failed(err)
+		failure := k.failed(err)
+		if slices.ContainsFunc(k.closure(), func(part *kustomization) bool { return len(part.pending) > 0 }) {
+			failure.problems[0].Fix = "if a patch is for a generated object that is yet to be written, give the patch a `target`, which may match nothing"
+		}
+		return failure
 	}
 	for _, object := range objects.Resources() {
 		doc, err := k.document(object, sources)
@@ -216,6 +220,7 @@ func (k *kustomization) document(object *resource.Resource, sources map[string][
 		}
 	}
 	doc.Position, doc.Dir, doc.builtFrom = from.Position, from.Dir, from.Object
+	doc.Altered = from.root.exists() && !root.find("spec").equal(from.root.find("spec"))
 	align(root, from.root, int32(from.Line))
 	return doc, nil
 }

@@ -76,7 +76,9 @@ func groupPackages(files []*file) (packages []cuePackage, problems finding.Probl
 		p := &packages[index[key]]
 		p.Names, p.Texts, p.named = append(p.Names, f.name), append(p.Texts, text), p.named || f.named
 	}
-	return slices.DeleteFunc(packages, func(p cuePackage) bool { return !p.mentions("apiVersion") }), problems
+	return slices.DeleteFunc(packages, func(p cuePackage) bool {
+		return !p.named && !p.mentions("apiVersion") && !p.mentions("towtank.dev") && !p.mentions(`"Workload"`)
+	}), problems
 }
 
 func (p cuePackage) mentions(word string) bool {

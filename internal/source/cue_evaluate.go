@@ -68,7 +68,7 @@ func (p *evaluator) checkOffline(syntax *ast.File) {
 func (p *evaluator) find(v cue.Value, depth int) {
 	has := func(field string) bool { return v.LookupPath(cue.MakePath(cue.Str(field))).Exists() }
 	// Below the top, a reference to an object has an apiVersion too.
-	if has("apiVersion") && (depth <= 1 || has("metadata")) {
+	if has("apiVersion") && (depth <= 1 || has("metadata")) || looksLikeObject(v) {
 		p.convert(v)
 		return
 	}
@@ -86,6 +86,13 @@ func (p *evaluator) find(v cue.Value, depth int) {
 	} else if v.IncompleteKind() == cue.BottomKind {
 		p.report(v.Err(), v.Pos())
 	}
+}
+
+// looksLikeObject tells a document whose apiVersion is missing or misspelt, so that it is refused and not lost.
+func looksLikeObject(v cue.Value) bool {
+	_, kindErr := v.LookupPath(cue.ParsePath("kind")).String()
+	_, nameErr := v.LookupPath(cue.ParsePath("metadata.name")).String()
+	return kindErr == nil && nameErr == nil
 }
 
 var quotedText = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\b\d+\b`)

@@ -24,6 +24,8 @@ type Document struct {
 	Origin func(path []string) finding.Position
 	// Kustomization is the folder whose build produced it, if one did.
 	Kustomization string
+	// Altered is set where that build changed its spec.
+	Altered bool
 	// Supplement marks a Platform that only adds its node pools to the real one.
 	Supplement bool
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/towtank/towtank/internal/finding"
+	"github.com/towtank/towtank/internal/outdir"
 )
 
 const kustomizeGroup = "kustomize.config.k8s.io/"
@@ -26,7 +27,7 @@ type kustomization struct {
 	resources []*file
 	includes  []*kustomization
 	uses      []string
-	// pending holds the entries that name an output folder which is yet to be written.
+	// pending holds the entries that name output which is yet to be written.
 	pending  []string
 	patches  []patch
 	problems finding.Problems
@@ -71,9 +72,21 @@ func (w *walker) load(dir string) *kustomization {
 	return k
 }
 
-// unwritten reports whether path is the output folder, before the first run has given it a kustomization.
+// unwritten reports whether path is a part of the output that this run has yet to write or to repair.
 func (w *walker) unwritten(path string) bool {
-	return w.output != "" && realPath(path) == w.output && readKustomization(path) == nil
+	if w.output == "" || !within(w.output, realPath(path)) {
+		return false
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return errors.Is(err, fs.ErrNotExist)
+	case info.IsDir():
+		k := readKustomization(path)
+		return realPath(path) == w.output && (k == nil || len(k.problems) > 0 && isOutput(path))
+	}
+	data, err := readFile(path)
+	return err == nil && outdir.HasHeader(data) && len(parse(path, "", plainText(data), 0).problems) > 0
 }
 
 func readKustomization(dir string) *kustomization {
@@ -154,7 +167,7 @@ func (k *kustomization) local(entry value) (path string, isDir, ok bool) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		k.fail(entry, fmt.Sprintf("%q does not exist", entry.text()), "correct the path, which starts at the kustomization's folder")
+		k.fail(entry, fmt.Sprintf("%q does not exist", entry.text()), "correct the path, which starts at the kustomization's folder; if it is output, run `towtank generate` first")
 	case err != nil:
 		k.fail(entry, fmt.Sprintf("%q %s", entry.text(), cannotRead(err)), "")
 	case !info.IsDir() && !info.Mode().IsRegular():

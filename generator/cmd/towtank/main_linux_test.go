@@ -131,6 +131,29 @@ func TestCtrlCEndsAWaitForStandardInput(t *testing.T) {
 	}
 }
 
+func TestCtrlCLeavesAnEarlierTimelineAlone(t *testing.T) {
+	p := newProgram(t, "years.yaml", `
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app}]}}}}
+---
+{apiVersion: towtank.dev/v1, kind: Scenario, metadata: {name: years}, spec: {duration: 730d,
+  workloads: [{name: web, namespace: shop, containers: [{name: app, cpu: {total: 1}}]}]}}
+`, "simulate", "years.yaml", "--timeline", "rows.csv")
+	timeline, files := filepath.Join(p.Dir, "rows.csv"), func() int {
+		entries, err := os.ReadDir(p.Dir)
+		must(t, err)
+		return len(entries)
+	}
+	must(t, os.WriteFile(timeline, []byte("earlier"), 0o600))
+	must(t, p.Start())
+	eventually(t, "the new timeline is begun", func() bool { return files() == 3 })
+	must(t, p.Process.Signal(os.Interrupt))
+	p.wantExit(cli.ExitInterrupted)
+	if rows, _ := os.ReadFile(timeline); string(rows) != "earlier" || files() != 2 {
+		t.Errorf("%d files are left, and the timeline starts %.40q", files(), rows)
+	}
+}
+
 // status returns the fields of /proc/PID/stat after the command: state, parent, and in eleventh place from there CPU time in ticks.
 func status(pid string) []string {
 	text, _ := os.ReadFile("/proc/" + pid + "/stat")
