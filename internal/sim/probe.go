@@ -93,17 +93,7 @@ const (
 )
 
 func (s *subject) finding(v verdict) finding.Finding {
-	var scalers []*cluster.Object
-	for _, h := range s.HPAs {
-		scalers = append(scalers, &h.Object)
-	}
-	for _, o := range s.ScaledObjects {
-		scalers = append(scalers, &o.Object)
-	}
-	for _, c := range s.CronHPAs {
-		scalers = append(scalers, &c.Object)
-	}
-	blamed := &s.Object
+	scalers, blamed := s.Scalers(), &s.Object
 	switch v.blame {
 	case blameScaler:
 		blamed = scalers[0]
