@@ -107,7 +107,7 @@ func (s *simulation) simulate(ctx context.Context, paths []string) error {
 
 // spareInputs refuses to write a result over a file that the run has read.
 func (s *simulation) spareInputs(result *pipeline.Result) error {
-	inputs := s.read
+	inputs := slices.Compact(s.read)
 	for _, scenario := range result.Scenarios {
 		inputs = append(inputs, scenario.Files...)
 	}

@@ -81,7 +81,7 @@ func (p *planner) nearestTarget(w *spec.Workload) string {
 	}
 	fix := "add its manifest to the inputs, or state `containers` in the Workload"
 	if near, ok := finding.Nearest(w.TargetName(), names); ok {
-		return fmt.Sprintf("did you mean %q? Otherwise %s", near, fix)
+		return finding.Meant(near) + " Otherwise " + fix
 	}
 	return fix
 }

@@ -1,8 +1,8 @@
 package finding
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -30,7 +30,16 @@ func letters(word string) string { return string(slices.Sorted(slices.Values([]r
 // Suggest asks whether the nearest candidate was meant, or else gives the fallback advice.
 func Suggest(word string, candidates []string, fallback string) string {
 	if near, ok := Nearest(word, candidates); ok {
-		return fmt.Sprintf("did you mean %q?", near)
+		return Meant(near)
 	}
 	return fallback
+}
+
+// Meant asks whether one of these names was meant.
+func Meant(names ...string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return "did you mean " + List(quoted, "or") + "?"
 }

@@ -106,7 +106,7 @@ func (e *entry) checkInstanceType(path string, t *value, cloud string) {
 	}
 	fix := fmt.Sprintf("describe it as {name: %s, cpu: ..., memory: ..., maxPods: ...}", name.text)
 	if near, ok := finding.Nearest(name.text, names); ok {
-		fix = fmt.Sprintf("did you mean %q? Otherwise %s", near, fix)
+		fix = finding.Meant(near) + " Otherwise " + fix
 	}
 	e.conflict(path, shorten(name.text)+" is not in the catalogue", fix, name)
 }

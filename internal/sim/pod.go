@@ -97,7 +97,7 @@ func (w *workload) place(p *pod) {
 // restart stops a pod's containers and starts them again after a wait.
 func (w *workload) restart(p *pod, wait int64) {
 	w.touch()
-	if p.ready <= w.now {
+	if w.isReady(p) {
 		w.ready, p.unready = w.ready-1, w.now
 	}
 	p.running = w.now + wait
