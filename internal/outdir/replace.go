@@ -1,6 +1,7 @@
 package outdir
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -24,28 +25,34 @@ func Replace(name string, data []byte) error {
 type Staged struct {
 	*os.File
 	target string
-	mode   os.FileMode
 }
 
-// Stage begins to replace a file, or to create it. Its permissions and any link to it are kept.
+// Stage begins to replace a file, keeping its permissions and any link to it, or to create one under the umask.
 func Stage(name string) (*Staged, error) {
-	s := &Staged{target: name, mode: fileMode}
 	if target, err := filepath.EvalSymlinks(name); err == nil {
-		s.target = target
+		name = target
 	}
-	if info, err := os.Stat(s.target); err == nil {
-		if s.mode = info.Mode().Perm(); !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("it is %s", describe(info))
+	old, _ := os.Stat(name) // What cannot be seen counts as absent.
+	if old != nil && !old.Mode().IsRegular() {
+		return nil, fmt.Errorf("it is %s", describe(old))
+	}
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(name), reservedPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return nil, cause(err)
+	}
+	s := &Staged{f, name}
+	if old != nil {
+		if err := f.Chmod(old.Mode().Perm()); err != nil {
+			s.Discard()
+			return nil, cause(err)
 		}
 	}
-	var err error
-	s.File, err = os.CreateTemp(filepath.Dir(s.target), reservedPrefix+"*")
-	return s, cause(err)
+	return s, nil
 }
 
 // Commit puts what was written in the file's place.
 func (s *Staged) Commit() error {
-	err := errors.Join(s.Chmod(s.mode), s.Sync(), s.Close())
+	err := errors.Join(s.Sync(), s.Close())
 	if err == nil {
 		err = os.Rename(s.Name(), s.target)
 	}
